@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.24)
+project(fourtop LANGUAGES CXX)
+
+option(FOURTOP_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_INSTALL_RPATH "$ORIGIN")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)  # it would mix code of different instruction sets
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${FOURTOP_WERROR})
+include_directories(cpp)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno>")
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(ROOT 6.34 QUIET CONFIG COMPONENTS ROOTDataFrame)
+
+add_library(fourtop_physics SHARED
+  cpp/event/bsm.cpp cpp/event/cms.cpp cpp/event/key.cpp
+  cpp/hypergraph/batch.cpp cpp/hypergraph/hypergraph.cpp)
+target_compile_features(fourtop_physics PUBLIC cxx_std_20)
+target_link_libraries(fourtop_physics PRIVATE OpenMP::OpenMP_CXX)
+
+add_library(fourtop_network STATIC
+  cpp/conv/incidence.cpp cpp/conv/cpu/dispatch.cpp cpp/conv/cpu/layer.cpp
+  cpp/network/block.cpp cpp/network/dataset.cpp cpp/network/network.cpp)
+target_compile_features(fourtop_network PUBLIC cxx_std_20)
+target_link_libraries(fourtop_network PRIVATE OpenMP::OpenMP_CXX)
+
+function(add_kernels isa)
+  add_library(kernels_${isa} OBJECT cpp/conv/cpu/simd/kernels.cpp)
+  target_compile_features(kernels_${isa} PRIVATE cxx_std_20)
+  target_compile_definitions(kernels_${isa} PRIVATE FOURTOP_ISA=${isa})
+  # The vectors are written out; the compiler's own only slow the loops over an edge's few members.
+  target_compile_options(kernels_${isa} PRIVATE
+    -ffp-contract=fast -fno-tree-vectorize -fno-stack-protector -fvisibility=hidden ${ARGN})
+  target_sources(fourtop_network PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+endfunction()
+add_kernels(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_kernels(avx2 -mavx2 -mfma)
+  add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+endif()
+
+pybind11_add_module(_core
+  cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuts.cpp cpp/bindings/events.cpp
+  cpp/bindings/network.cpp)
+target_link_libraries(_core PRIVATE fourtop_physics fourtop_network)
+install(TARGETS fourtop_physics _core DESTINATION fourtop)
+
+if(ROOT_FOUND)
+  message(STATUS "fourtop: ROOT ${ROOT_VERSION} (C++${ROOT_CXX_STANDARD}) found; building every stage")
+  add_library(fourtop_selection SHARED
+    cpp/selection/delphes_file.cpp cpp/selection/delphes_source.cpp cpp/selection/events_writer.cpp
+    cpp/selection/graph.cpp cpp/selection/leaf.cpp cpp/selection/root_messages.cpp)
+  target_compile_features(fourtop_selection PUBLIC cxx_std_${ROOT_CXX_STANDARD})
+  target_link_libraries(fourtop_selection PUBLIC fourtop_physics ROOT::ROOTDataFrame)
+  pybind11_add_module(_root cpp/bindings/root.cpp)
+  target_link_libraries(_root PRIVATE fourtop_selection)
+  install(TARGETS fourtop_selection _root DESTINATION fourtop)
+else()
+  message(STATUS "fourtop: ROOT not found; building the layer and the training only")
+endif()
+
+install(DIRECTORY macros DESTINATION fourtop)

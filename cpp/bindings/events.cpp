@@ -1,0 +1,98 @@
+#include "bindings/bindings.hpp"
+#include "event/summary.hpp"
+#include "hypergraph/batch.hpp"
+
+namespace fourtop::bindings {
+namespace {
+
+template <class T>
+std::span<const T> view(const Array<T>& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+/// Keeps alive the arrays that an EventTable points into.
+struct Table {
+  Array<Jet> jets;
+  Array<std::int64_t> jet_offsets;
+  Array<Lepton> leptons;
+  Array<std::int64_t> lepton_offsets;
+  Array<Met> met;
+
+  explicit Table(py::handle events)
+      : jets(events.attr("jets")),
+        jet_offsets(events.attr("jet_offsets")),
+        leptons(events.attr("leptons")),
+        lepton_offsets(events.attr("lepton_offsets")),
+        met(events.attr("met")) {
+    check(view(jet_offsets), jets.size());
+    check(view(lepton_offsets), leptons.size());
+  }
+
+  void check(std::span<const std::int64_t> offsets, py::ssize_t n_objects) const {
+    require(std::ssize(offsets) == met.size() + 1 && offsets.front() == 0 &&
+                offsets.back() == n_objects && std::ranges::is_sorted(offsets),
+            "the events' offsets do not match their objects");
+  }
+
+  EventTable events() const {
+    return {view(jets), view(jet_offsets), view(leptons), view(lepton_offsets), view(met)};
+  }
+};
+
+Array<Summary> summarise_events(py::handle source, const Selection& selection) {
+  const Table table(source);
+  const EventTable events = table.events();
+  Array<Summary> summaries(events.size());
+  Summary* out = summaries.mutable_data();
+  {
+    const py::gil_scoped_release unlocked;
+    summarise(events, selection, out);
+  }
+  return summaries;
+}
+
+py::tuple build_hypergraphs(py::handle source, const Selection& selection, double pair_radius,
+                            double triplet_radius, int threads) {
+  using namespace hypergraph;
+  require(threads > 0, "threads must be positive");
+  const Table table(source);
+  const EventTable events = table.events();
+  const Radii radii{pair_radius, triplet_radius};
+  const py::ssize_t n = events.size();
+  Array<std::int64_t> nodes(n + 1), edges(n + 1), slots(n + 1);
+  const Offsets offsets{nodes.mutable_data(), edges.mutable_data(), slots.mutable_data()};
+  {
+    const py::gil_scoped_release unlocked;
+    count(events, selection, radii, offsets, threads);
+  }
+  Array<float> node_features({offsets.nodes[n], std::int64_t{kNodeFeatures}});
+  Array<float> edge_features({offsets.edges[n], std::int64_t{kEdgeFeatures}});
+  Array<std::int32_t> sizes(offsets.edges[n]), members(offsets.members[n]);
+  const Rows rows{node_features.mutable_data(), edge_features.mutable_data(), sizes.mutable_data(),
+                  members.mutable_data()};
+  {
+    const py::gil_scoped_release unlocked;
+    fill(events, selection, radii, offsets, rows, threads);
+  }
+  return py::make_tuple(nodes, edges, slots, node_features, edge_features, sizes, members);
+}
+
+}  // namespace
+
+void register_events(py::module_& module) {
+  PYBIND11_NUMPY_DTYPE(Jet, pt, eta, phi, mass, btag);
+  PYBIND11_NUMPY_DTYPE(Lepton, pt, eta, phi, isolation, charge, flavour);
+  PYBIND11_NUMPY_DTYPE(Met, pt, phi);
+  PYBIND11_NUMPY_DTYPE(Summary, region, n_jets, n_b_jets, ht);
+  module.attr("JET") = py::dtype::of<Jet>();
+  module.attr("LEPTON") = py::dtype::of<Lepton>();
+  module.attr("MET") = py::dtype::of<Met>();
+  module.attr("NODE_FEATURES") = hypergraph::kNodeFeatures;
+  module.attr("EDGE_FEATURES") = hypergraph::kEdgeFeatures;
+  module.attr("PAIR_RADIUS") = hypergraph::Radii{}.pair;
+  module.attr("TRIPLET_RADIUS") = hypergraph::Radii{}.triplet;
+  module.def("summarise", summarise_events);
+  module.def("build_hypergraphs", build_hypergraphs);
+}
+
+}  // namespace fourtop::bindings

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <ROOT/RDataSource.hxx>
+
+#include "selection/delphes_file.hpp"
+#include "selection/job.hpp"
+
+namespace fourtop {
+
+/// Where an event came from: the file's place in the list, and the entry in that file.
+struct Origin {
+  std::int32_t file;
+  std::int64_t entry;
+};
+
+/// Feeds RDataFrame from Delphes files, with the columns `reco` (Reconstructed), `origin` (Origin)
+/// and `truth` (Truth, read on demand). Call `job.rethrow_failure()` after each event loop.
+class DelphesSource final : public ROOT::RDF::RDataSource {
+ public:
+  /// Opens and checks every file, so that a bad one is refused before any work.
+  DelphesSource(std::vector<std::string> paths, Job& job);
+
+  void SetNSlots(unsigned n_slots) override;
+  const std::vector<std::string>& GetColumnNames() const override;
+  bool HasColumn(std::string_view name) const override;
+  std::string GetTypeName(std::string_view name) const override;
+  std::unique_ptr<ROOT::Detail::RDF::RColumnReaderBase> GetColumnReaders(
+      unsigned slot, std::string_view name, const std::type_info& type) override;
+  void Initialize() override { ranges_given_ = false; }
+  std::vector<std::pair<ULong64_t, ULong64_t>> GetEntryRanges() override;
+  bool SetEntry(unsigned slot, ULong64_t entry) override;
+  void FinalizeSlot(unsigned slot) override;
+  std::string GetLabel() override { return "Delphes"; }
+
+ protected:
+  Record_t GetColumnReadersImpl(std::string_view, const std::type_info&) override { return {}; }
+
+ private:
+  struct alignas(64) Slot {
+    std::unique_ptr<DelphesFile> file;
+    ULong64_t first = 0, end = 0;  // the open file's entries, counted over all files
+    std::int64_t unreported = 0;
+    Origin origin{};
+    Reconstructed reco;
+    Truth truth;
+  };
+
+  void open_file_of(ULong64_t entry, Slot& slot);
+
+  std::vector<std::string> paths_;
+  std::vector<ULong64_t> file_starts_{0};
+  std::vector<Slot> slots_;
+  Job& job_;
+  bool ranges_given_ = false;
+};
+
+}  // namespace fourtop

@@ -1,0 +1,114 @@
+#include "selection/events_writer.hpp"
+
+#include <Compression.h>
+#include <TFile.h>
+#include <TObjString.h>
+#include <TTree.h>
+
+#include "event/errors.hpp"
+#include "event/key.hpp"
+#include "selection/root_messages.hpp"
+
+namespace fourtop {
+
+template <class Write>
+void EventsWriter::checked(Write write) {
+  const HeldRootMessages messages;
+  write();
+  if (!file_ || file_->TestBit(TFile::kWriteError) || !messages.first_error().empty()) {
+    throw DataError(path_ + ": cannot be written (ROOT: " + messages.first_error() + ")");
+  }
+}
+
+template <class Row, class Field>
+void EventsWriter::add_array(const std::string& name, const char* count,
+                             const std::vector<Row>& rows, Field field) {
+  using Value = std::remove_cvref_t<std::invoke_result_t<Field, const Row&>>;
+  const char type = std::is_floating_point_v<Value> ? 'F' : std::is_signed_v<Value> ? 'I' : 'i';
+  auto values = std::make_shared<std::vector<Value>>(1);
+  TBranch* branch =
+      tree_->Branch(name.c_str(), values->data(), (name + "[" + count + "]/" + type).c_str());
+  array_fillers_.push_back([values, branch, &rows, field] {
+    if (rows.size() > values->size()) {
+      values->resize(rows.size());
+      branch->SetAddress(values->data());
+    }
+    std::ranges::transform(rows, values->begin(), field);
+  });
+}
+
+EventsWriter::EventsWriter(std::string path, double jet_pt_min)
+    : path_(std::move(path)), jet_pt_min_(jet_pt_min) {
+  const TDirectory::TContext keep_current_directory;
+  checked([&] {
+    const int fast = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAlgorithm::kZSTD, 1);
+    file_.reset(TFile::Open(path_.c_str(), "RECREATE", "", fast));
+  });
+  tree_ = new TTree("Events", "Events in or near the signal regions", 99, file_.get());
+  // Otherwise Fill could pick up another event's task while this one holds the lock.
+  tree_->SetImplicitMT(false);
+
+  tree_->Branch("key", &key_, "key/l");
+  tree_->Branch("file", &origin_.file, "file/I");
+  tree_->Branch("entry", &origin_.entry, "entry/L");
+  tree_->Branch("weight", &reco_.weight, "weight/F");
+  tree_->Branch("four_top_mass", &truth_.four_top_mass, "four_top_mass/F");
+  tree_->Branch("met_pt", &reco_.met.pt, "met_pt/F");
+  tree_->Branch("met_phi", &reco_.met.phi, "met_phi/F");
+  tree_->Branch("n_jet", &n_jets_, "n_jet/I");
+  add_array("jet_pt", "n_jet", reco_.jets, &Jet::pt);
+  add_array("jet_eta", "n_jet", reco_.jets, &Jet::eta);
+  add_array("jet_phi", "n_jet", reco_.jets, &Jet::phi);
+  add_array("jet_mass", "n_jet", reco_.jets, &Jet::mass);
+  add_array("jet_btag", "n_jet", reco_.jets, &Jet::btag);
+  add_array("jet_flavour", "n_jet", truth_.jet_flavours, std::identity{});
+  tree_->Branch("n_lepton", &n_leptons_, "n_lepton/I");
+  add_array("lepton_pt", "n_lepton", reco_.leptons, &Lepton::pt);
+  add_array("lepton_eta", "n_lepton", reco_.leptons, &Lepton::eta);
+  add_array("lepton_phi", "n_lepton", reco_.leptons, &Lepton::phi);
+  add_array("lepton_isolation", "n_lepton", reco_.leptons, &Lepton::isolation);
+  add_array("lepton_charge", "n_lepton", reco_.leptons, &Lepton::charge);
+  add_array("lepton_flavour", "n_lepton", reco_.leptons, &Lepton::flavour);
+  tree_->Branch("n_weights", &n_weights_, "n_weights/I");
+  add_array("weights", "n_weights", truth_.weights, std::identity{});
+}
+
+EventsWriter::~EventsWriter() {
+  const HeldRootMessages messages;
+  file_.reset();
+}
+
+void EventsWriter::write(const Reconstructed& reco, const Truth& truth, const Origin& origin) {
+  const std::uint64_t key = event_key(reco.event());
+  const std::lock_guard lock(mutex_);
+  key_ = key;
+  origin_ = origin;
+  reco_.weight = reco.weight;
+  reco_.met = reco.met;
+  reco_.leptons = reco.leptons;
+  truth_.weights = truth.weights;
+  truth_.four_top_mass = truth.four_top_mass;
+  reco_.jets.clear();
+  truth_.jet_flavours.clear();
+  for (std::size_t i = 0; i < reco.jets.size(); ++i) {
+    if (reco.jets[i].pt < jet_pt_min_) continue;
+    reco_.jets.push_back(reco.jets[i]);
+    truth_.jet_flavours.push_back(truth.jet_flavours[i]);
+  }
+  n_jets_ = static_cast<std::int32_t>(reco_.jets.size());
+  n_leptons_ = static_cast<std::int32_t>(reco_.leptons.size());
+  n_weights_ = static_cast<std::int32_t>(truth_.weights.size());
+  for (const auto& fill_array : array_fillers_) fill_array();
+  checked([&] { tree_->Fill(); });
+}
+
+void EventsWriter::finish(const std::string& metadata) {
+  checked([&] {
+    const TObjString text(metadata.c_str());
+    file_->WriteTObject(&text, "metadata");
+    file_->Write(nullptr, TObject::kOverwrite);
+    file_->Close();
+  });
+}
+
+}  // namespace fourtop

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+class TBranch;
+
+namespace fourtop {
+
+/// Reads one numeric leaf of a split collection as T, a whole basket at a time.
+///
+/// TTreeReader would read every leaf of the collection to get at one.
+template <class T>
+class Leaf {
+ public:
+  /// A null branch is an optional leaf that the file lacks: it is empty in every entry.
+  explicit Leaf(TBranch* branch);
+
+  /// The values in one entry, valid until the next call.
+  std::span<const T> at(std::int64_t entry) {
+    if (entry < first_ || entry >= end_) {
+      if (!branch_) return {};
+      load_basket(entry);
+    }
+    const auto* start = &starts_[entry - first_];
+    return {values_.data() + start[0], values_.data() + start[1]};
+  }
+
+ private:
+  void load_basket(std::int64_t entry);
+
+  TBranch* branch_;
+  void (*decode_)(const char*, std::span<T>) = nullptr;
+  int stored_size_ = 0;
+  std::int64_t first_ = 0, end_ = 0;
+  std::vector<std::int32_t> starts_;
+  std::vector<T> values_;
+};
+
+extern template class Leaf<float>;
+extern template class Leaf<std::int32_t>;
+
+}  // namespace fourtop

@@ -1,0 +1,32 @@
+name: fourtop
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  # Analysis
+  - delphes=3.5.1
+  - root_base=6.38.00
+  - pytorch-cpu=2.13
+  - numpy=2.4
+  - scipy=1.17
+  - scikit-learn=1.9
+  - uproot=5.7
+  - safetensors=0.8
+  - pydantic=2.14
+  - typer=0.27
+  - rich=15.0
+  - filelock=4.2
+  # Build
+  - cxx-compiler=1.11
+  - cmake=4.4
+  - ninja=1.13
+  - pybind11=3.0
+  - scikit-build-core=1.1
+  - pip
+  # Checks
+  - pytest=9.1
+  - hypothesis=6.170
+  - ruff=0.16
+  - mypy=2.3
+  - clang-format=22.1
