@@ -1,0 +1,3 @@
+from fourtop.cli import main
+
+main()

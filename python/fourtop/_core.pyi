@@ -1,0 +1,137 @@
+from collections.abc import Mapping
+from typing import Generic, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+JET: np.dtype[np.void]
+LEPTON: np.dtype[np.void]
+MET: np.dtype[np.void]
+NODE_FEATURES: int
+EDGE_FEATURES: int
+PAIR_RADIUS: float
+TRIPLET_RADIUS: float
+ROW_ALIGNMENT: int
+
+class Cuts:
+    jet_pt_min: float
+    jet_eta_max: float
+    btag_bit: int
+    lepton_pt_min: float
+    lepton_eta_max: float
+    electron_isolation_max: float
+    muon_isolation_max: float
+    z_mass: float
+    z_distance_min: float
+    sr2l_jets_min: int
+    sr2l_b_jets_min: int
+    sr2l_ht_min: float
+    sr2l_either_jets_min: int
+    sr2l_either_b_jets_min: int
+    sr3l_jets_min: int
+    sr3l_b_jets_min: int
+    sr3l_ht_min: float
+    sr4l_jets_min: int
+    sr4l_b_jets_min: int
+
+class Selection:
+    @staticmethod
+    def cms(cuts: Cuts, /) -> Selection: ...
+    @staticmethod
+    def bsm(btag_bit: int, /) -> Selection: ...
+    @property
+    def regions(self) -> list[str]: ...
+
+class _Events(Protocol):
+    @property
+    def jets(self) -> NDArray[np.void]: ...
+    @property
+    def jet_offsets(self) -> NDArray[np.int64]: ...
+    @property
+    def leptons(self) -> NDArray[np.void]: ...
+    @property
+    def lepton_offsets(self) -> NDArray[np.int64]: ...
+    @property
+    def met(self) -> NDArray[np.void]: ...
+
+def summarise(events: _Events, selection: Selection, /) -> NDArray[np.void]: ...
+def build_hypergraphs(
+    events: _Events,
+    selection: Selection,
+    pair_radius: float,
+    triplet_radius: float,
+    threads: int,
+    /,
+) -> tuple[
+    NDArray[np.int64],
+    NDArray[np.int64],
+    NDArray[np.int64],
+    NDArray[np.float32],
+    NDArray[np.float32],
+    NDArray[np.int32],
+    NDArray[np.int32],
+]: ...
+
+class _Tensor(Protocol):
+    def data_ptr(self) -> int: ...
+
+_Buffers: TypeAlias = Mapping[str, _Tensor | None]
+
+class ConvCall:
+    def __init__(
+        self,
+        n_nodes: int,
+        n_edges: int,
+        n_slots: int,
+        width: int,
+        stride: int,
+        is_double: bool,
+        dropout: float,
+        seed: int,
+        threads: int,
+        /,
+    ) -> None: ...
+
+def pack_incidence(
+    pairs: NDArray[np.int64], n_nodes: int, n_edges: int, out: NDArray[np.int32], /
+) -> None: ...
+def conv_forward(call: ConvCall, tensors: _Buffers, /) -> None: ...
+def conv_backward(call: ConvCall, tensors: _Buffers, gradients: _Buffers, /) -> None: ...
+def instruction_sets() -> list[str]: ...
+def use_instruction_set(name: str, /) -> None: ...
+
+class Dataset:
+    def __init__(self, graphs: object, /) -> None: ...
+
+_Float = TypeVar("_Float", np.float32, np.float64)
+
+class _Network(Generic[_Float]):
+    def __init__(
+        self, node_features: int, edge_features: int, width: int, depth: int, /
+    ) -> None: ...
+    def logits(
+        self,
+        parameters: NDArray[_Float],
+        standardisation: NDArray[_Float],
+        dataset: Dataset,
+        events: NDArray[np.int64],
+        threads: int,
+        /,
+    ) -> NDArray[_Float]: ...
+    def loss(
+        self,
+        parameters: NDArray[_Float],
+        standardisation: NDArray[_Float],
+        dataset: Dataset,
+        events: NDArray[np.int64],
+        labels: NDArray[np.float32],
+        weights: NDArray[np.float32],
+        dropout: float,
+        seed: int,
+        gradient: NDArray[_Float],
+        threads: int,
+        /,
+    ) -> float: ...
+
+class Network32(_Network[np.float32]): ...
+class Network64(_Network[np.float64]): ...

@@ -1,0 +1,1 @@
+"""Templates, the RooFit likelihood and its intervals. Needs no torch."""

@@ -1,0 +1,92 @@
+"""Registers the convolution with torch, so that autograd, autocast and torch.compile know it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from fourtop.nn import cpu
+from fourtop.nn.operands import Operands, check_index, packed_size
+
+_OPERANDS = (
+    "Tensor nodes, Tensor edges, Tensor incidence, Tensor node_weight, Tensor edge_weight, "
+    "Tensor attention, Tensor update_weight, Tensor norm_scale, Tensor norm_shift, Tensor? seed, "
+    "float dropout"
+)
+_library = torch.library.Library("fourtop", "DEF")
+_library.define("incidence(Tensor hyperedge_index, SymInt n_nodes, SymInt n_edges) -> Tensor")
+_library.define(f"convolve({_OPERANDS}) -> (Tensor, Tensor, Tensor, Tensor)")
+_library.define(
+    "convolve_backward(Tensor rows, Tensor scalars, Tensor nodes_out, Tensor? edges_out, "
+    f"{_OPERANDS}) -> Tensor[]"
+)
+
+incidence = torch.ops.fourtop.incidence.default
+convolve = torch.ops.fourtop.convolve.default
+"""Returns the nodes, the edges, and two tensors that only the backward pass reads."""
+
+
+def _incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:
+    check_index(hyperedge_index, n_nodes, n_edges)
+    return cpu.incidence(hyperedge_index, n_nodes, n_edges)
+
+
+def _convolve(*arguments: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    given = Operands(*arguments)
+    given.check()
+    with torch.autocast(given.nodes.device.type, enabled=False):
+        return cpu.forward(given)
+
+
+def _convolve_backward(
+    rows: Tensor, scalars: Tensor, nodes_out: Tensor, edges_out: Tensor | None, *arguments: Any
+) -> list[Tensor]:
+    given = Operands(*arguments)
+    given.check()
+    with torch.autocast(given.nodes.device.type, enabled=False):
+        return cpu.backward(given, rows.contiguous(), scalars.contiguous(), nodes_out, edges_out)
+
+
+def _fake_incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:
+    size = packed_size(n_nodes, n_edges, hyperedge_index.shape[1])
+    return hyperedge_index.new_empty(size, dtype=torch.int32)
+
+
+def _fake_convolve(*arguments: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    given = Operands(*arguments)
+    nodes, edges = (x.new_empty(x.shape) for x in (given.nodes, given.edges))
+    return nodes, edges, cpu.new_saved_rows(given), given.new_scalars()
+
+
+def _fake_convolve_backward(*arguments: Any) -> list[Tensor]:
+    return [x.new_empty(x.shape) for x in Operands(*arguments[4:]).differentiable]
+
+
+def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
+    *tensors, ctx.dropout = inputs
+    ctx.save_for_backward(*output[2:], *tensors)
+    ctx.mark_non_differentiable(*output[2:])
+    ctx.set_materialize_grads(False)
+
+
+@torch.autograd.function.once_differentiable
+def _backward(
+    ctx: Any, nodes_out: Tensor | None, edges_out: Tensor | None, *_saved: None
+) -> tuple[Tensor | None, ...]:
+    rows, scalars, *tensors = ctx.saved_tensors
+    if nodes_out is None:
+        nodes_out = torch.zeros_like(tensors[0])
+    nodes, edges, *weights = torch.ops.fourtop.convolve_backward(
+        rows, scalars, nodes_out, edges_out, *tensors, ctx.dropout
+    )
+    return nodes, edges, None, *weights, None, None
+
+
+for _name, _real, _fake in (
+    ("incidence", _incidence, _fake_incidence),
+    ("convolve", _convolve, _fake_convolve),
+    ("convolve_backward", _convolve_backward, _fake_convolve_backward),
+):
+    _library.impl(_name, _real, "CPU")
+    torch.library.register_fake(f"fourtop::{_name}", _fake, lib=_library)
+torch.library.register_autograd("fourtop::convolve", _backward, setup_context=_save, lib=_library)

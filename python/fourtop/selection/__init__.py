@@ -1,0 +1,1 @@
+"""Delphes trees to events files, and events files to normalised samples."""

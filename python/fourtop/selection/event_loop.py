@@ -1,0 +1,68 @@
+"""Runs the compiled RDataFrame selection."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+from fourtop import _core, formats, progress
+from fourtop.config import Cuts
+from fourtop.errors import DataError, MissingRootError
+from fourtop.selection.cutflow import CutFlow, Row
+from fourtop.selection.events_file import EventsFile
+from fourtop.selection.inputs import check_delphes_files, name_for_root
+
+try:
+    import fourtop._root as _root
+except ImportError as error:
+    raise MissingRootError("reading Delphes files", error) from None
+
+_POLL_SECONDS = 0.1
+
+
+def count_events(
+    paths: Sequence[Path],
+    selection: _core.Selection,
+    threads: int = 1,
+    report: progress.Report = progress.ignore,
+) -> CutFlow:
+    """The cut flow of Delphes files, taken together."""
+    names = _checked_names(paths)
+    return _watch(lambda job: _root.count(names, selection, threads, job), report)
+
+
+def write_events(
+    paths: Sequence[Path],
+    cuts: Cuts,
+    target: Path,
+    threads: int = 1,
+    report: progress.Report = progress.ignore,
+) -> None:
+    """Writes the events file of one sample."""
+    names = _checked_names(paths)
+    writer = _root.EventsWriter(name_for_root(target), cuts.compiled())
+    flow = _watch(lambda job: _root.store(names, cuts.compiled(), writer, threads, job), report)
+    if flow.events == 0:
+        raise DataError(f"{', '.join(names)}: no events at all; a sample needs some")
+    writer.finish(formats.dumps("events", {"files": names, "cuts": dict(cuts), **flow.to_json()}))
+    EventsFile(target).check()
+
+
+def _checked_names(paths: Sequence[Path]) -> list[str]:
+    check_delphes_files(paths)
+    return list(map(name_for_root, paths))
+
+
+def _watch(
+    loop: Callable[[_root.Job], list[tuple[str, str, int, float]]], report: progress.Report
+) -> CutFlow:
+    """Runs the loop on another thread, so that this one shows progress and hears Ctrl-C."""
+    job = _root.Job()
+    with ThreadPoolExecutor(1) as executor:
+        future = executor.submit(loop, job)
+        try:
+            while wait([future], _POLL_SECONDS).not_done:
+                report(job.entries_done / max(job.entries_total, 1))
+        finally:
+            job.cancel()
+    everything, *rows = (Row(*row) for row in future.result())
+    return CutFlow(everything.events, everything.sum_of_weights, rows)

@@ -1,0 +1,63 @@
+"""Reads an events file, without ROOT."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourtop import _core, formats
+from fourtop.errors import DataError
+from fourtop.ragged import offsets_of
+from fourtop.selection.cutflow import CutFlow
+from fourtop.selection.events import Events
+
+
+class EventsFile:
+    """Rows come in the order that the threads wrote them: sort by key before summing."""
+
+    def __init__(self, path: Path) -> None:
+        import uproot  # slow to import, and counting events does not need it
+
+        self.path = path
+        file = uproot.open({path: None}, handler=uproot.MemmapSource, array_cache=None)
+        self.metadata = formats.loads("events", str(file.get("metadata")), path)
+        self.cutflow = CutFlow.from_json(self.metadata)
+        self._tree = file["Events"]
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A branch as one flat array."""
+        import awkward
+
+        return np.asarray(awkward.ravel(self._tree[name].array()))
+
+    def events(self) -> Events:
+        return Events(
+            self.column("key"),
+            self._objects("jet", _core.JET),
+            offsets_of(self.column("n_jet")),
+            self._objects("lepton", _core.LEPTON),
+            offsets_of(self.column("n_lepton")),
+            self._objects("met", _core.MET),
+        )
+
+    def origin(self, row: int) -> str:
+        """The Delphes file and entry that a row came from."""
+        file = self.metadata["files"][self.column("file")[row]]
+        return f"{file}, entry {self.column('entry')[row]}"
+
+    def check(self) -> None:
+        """Refuses a sample that holds an event twice."""
+        keys = self.column("key")
+        order = np.argsort(keys)
+        repeats = np.flatnonzero(np.diff(keys[order]) == 0)
+        if len(repeats):
+            first, second = sorted(map(self.origin, order[repeats[0] : repeats[0] + 2]))
+            raise DataError(
+                f"{second}: the same event as {first}; is one file a copy of the other, "
+                "or did two jobs share a seed?"
+            )
+
+    def _objects(self, prefix: str, dtype: np.dtype[np.void]) -> NDArray[np.void]:
+        columns = [self.column(f"{prefix}_{field}") for field in dtype.names or ()]
+        return np.asarray(np.rec.fromarrays(columns, dtype=dtype), dtype=dtype)

@@ -1,0 +1,1 @@
+"""How rates depend on the Wilson coefficients. NumPy only."""

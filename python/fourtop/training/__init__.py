@@ -1,0 +1,1 @@
+"""Cross-fitted training and scoring. Needs no ROOT."""
