@@ -1,0 +1,37 @@
+SHELL := bash
+RUN := source scripts/activate &&
+# More compilers than this at once can exhaust a small machine's memory.
+JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
+
+SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp macros python -not -path '*/__pycache__*')
+CPP := $(shell find cpp macros tests -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
+
+.PHONY: env example test lint format
+
+env: .conda/.fourtop
+
+.conda/.environment: environment.yml
+	scripts/create-env .conda $<
+	touch $@
+
+.conda/.fourtop: .conda/.environment $(SOURCES)
+	@echo "Building fourtop"
+	$(RUN) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python -m pip install --quiet --root-user-action=ignore \
+	  --no-build-isolation --no-deps -Cbuild-dir=build/cmake -Ccmake.define.FOURTOP_WERROR=ON .
+	touch $@
+
+example: env
+	rm -rf build/example
+	$(RUN) fourtop init build/example
+	$(RUN) fourtop run build/example/analysis.toml --out out
+
+test: env lint
+	$(RUN) python -m pytest
+
+lint: .conda/.environment
+	$(RUN) ruff check && ruff format --check
+	$(RUN) mypy
+	@$(RUN) clang-format --dry-run --Werror $(CPP)
+
+format: .conda/.environment
+	@$(RUN) ruff format && clang-format -i $(CPP) && ruff check --fix

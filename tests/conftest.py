@@ -1,0 +1,54 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+from fourtop import _core
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    threads = torch.get_num_threads()
+    torch.manual_seed(0)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture(params=_core.instruction_sets())
+def instruction_set(request):
+    _core.use_instruction_set(request.param)
+    yield request.param
+    _core.use_instruction_set(_core.instruction_sets()[0])
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "samples" / "expected.json").exists():
+        pytest.skip("needs the full samples in ../shared")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def expected(shared):
+    return json.loads((shared / "samples" / "expected.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def fourtop():
+    """Runs the command line. `without` names modules that must not be importable."""
+
+    def run(*arguments, fails=False, without=()):
+        blocked = dict.fromkeys(without)
+        start = f"import sys; sys.modules.update({blocked}); import fourtop.__main__"
+        command = [sys.executable, "-c", start, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=500)
+        assert (done.returncode != 0) == fails, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

@@ -1,0 +1,75 @@
+import collections
+import math
+
+import pytest
+
+from fourtop import _core
+from fourtop.config import Cuts
+from fourtop.selection.event_loop import count_events
+from support import delphes, physics
+from support.delphes import event, jet, lepton
+
+CMS = Cuts().selection()
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    events = delphes.random_events(6000, seed=1)
+    return events, delphes.write(tmp_path_factory.mktemp("regions") / "random.root", events)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(
+    ("selection", "literal"),
+    [
+        (CMS, physics.cms_region),
+        (Cuts(btag_bit=1).selection(), lambda e: physics.cms_region(e, bit=1)),
+        (_core.Selection.bsm(0), physics.bsm_region),
+    ],
+)
+def test_regions_match_a_literal_selection(sample, selection, literal, threads):
+    events, path = sample
+    weights = collections.defaultdict(list)
+    for e in events:
+        weights[literal(e)].append(e["Event"][0]["Weight"])
+    flow = count_events([path], selection, threads)
+    assert flow.events == len(events)
+    assert flow.sum_of_weights == pytest.approx(
+        math.fsum(e["Event"][0]["Weight"] for e in events), 1e-14
+    )
+    for name, row in flow.regions.items():
+        assert row.events == len(weights[name]) > 20
+        assert row.sum_of_weights == pytest.approx(math.fsum(weights[name]), 1e-14)
+
+
+def test_sums_do_not_depend_on_files_or_threads(sample, tmp_path):
+    events, path = sample
+    parts = [events[4000:], [], events[:17], events[17:4000]]
+    paths = [
+        delphes.write(tmp_path / f"{i}.root", part, basket=333) for i, part in enumerate(parts)
+    ]
+    assert count_events(paths, CMS, 2) == count_events([path], CMS, 1)
+
+
+def six_jets(last):
+    return [jet(60, btag=1), jet(60, btag=1), jet(60), jet(60), jet(60), last]
+
+
+PAIR = [lepton(), lepton(phi=2)]
+
+
+@pytest.mark.parametrize(
+    ("candidate", "selected"),
+    [
+        (event(six_jets(jet(25, 2.5)), PAIR), 1),
+        (event(six_jets(jet(24.999)), PAIR), 0),
+        (event(six_jets(jet(30, -2.501)), PAIR), 0),
+        (event(six_jets(jet()), [lepton(10, -2.5)], [lepton(isolation=0.25)]), 1),
+        (event(six_jets(jet()), [lepton(isolation=0.13)], [lepton()]), 0),
+        (event([jet(70, btag=1)] * 4, PAIR), 0),
+        (event([jet(70.01, btag=1)] * 4, PAIR), 1),
+    ],
+)
+def test_values_on_a_cut(tmp_path, candidate, selected):
+    flow = count_events([delphes.write(tmp_path / "one.root", [candidate])], CMS)
+    assert flow.regions["SR2l"].events == selected

@@ -1,0 +1,114 @@
+import re
+
+import pytest
+
+from fourtop import analysis_file
+from fourtop.config import Analysis
+from fourtop.errors import ConfigError
+
+VALID = """\
+luminosities = [140]
+
+[samples.tttt]
+role = "signal"
+files = ["tttt.root"]
+cross_section = 12
+
+[samples.ttH]
+role = "background"
+files = ["ttH.root"]
+cross_section = 500.0
+"""
+MORPHING = '[samples.eft]\nrole = "morphing"\nfiles = ["e.root"]\ncross_section = 1\n'
+
+
+def load(folder, text, **options):
+    (folder / "analysis.toml").write_text(text, **options)
+    return analysis_file.load(folder / "analysis.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            VALID.replace("cross_section", "crosssection"),
+            "samples.tttt.crosssection: unknown key; did you mean `cross_section`?",
+        ),
+        (VALID.replace("luminosities", "luminosity"), "did you mean `luminosities`?"),
+        (VALID + "seed = 1", "samples.ttH.seed: unknown key here; move it above"),
+        (VALID + "[training]\nepoch = 3", "training.epoch: unknown key; did you mean `epochs`?"),
+        (
+            VALID + "filter = { jet_pt = 3 }",
+            "samples.ttH.filter.jet_pt: unknown key; did you mean `jet_pt_min`?",
+        ),
+        (VALID + "[split]\nzzz = 3", "the keys here are method, folds"),
+        (
+            VALID.replace("= 12", '= "12 fb"'),
+            "samples.tttt.cross_section: must be a number, without quotes or a unit",
+        ),
+        (VALID.replace("= 12", "= true"), "must be a number"),
+        (VALID.replace("= 12", "= -1"), "should be greater than 0, not -1"),
+        (VALID.replace("= 12", "= nan"), "should be a finite number"),
+        (
+            VALID.replace("= 12", "= 1,2"),
+            "not valid TOML: Expected newline or end of document after a statement (at line 6",
+        ),
+        (
+            VALID.replace("cross_section = 12", ""),
+            "samples.tttt.cross_section: this key is required",
+        ),
+        (
+            VALID.replace('["tttt.root"]', '"tttt.root"'),
+            "samples.tttt.files: must be a list in square brackets",
+        ),
+        (VALID.replace("[140]", "[140, 140.0]"), "luminosities: 140.0 is listed twice"),
+        (
+            VALID.replace('"background"', '"bkg"'),
+            "should be 'signal', 'background' or 'morphing', not 'bkg'",
+        ),
+        (VALID.replace('"background"', '"signal"'), 'add a sample with role = "background"'),
+        (VALID.replace("samples.ttH", 'samples."../x"'), "becomes a file name"),
+        (VALID + MORPHING, "samples.eft: a morphing sample needs `weights`"),
+        (
+            VALID + MORPHING + "weights = [{}, {cTT = 1}]",
+            "samples.eft.weights[1].cTT: should be 'ctt'",
+        ),
+        (VALID + MORPHING + "weights = [{}, {ctt = 1}]", "do not determine the dependence on ctt"),
+        (VALID + '[fit]\ncoefficients = ["ctt"]', 'limits need a sample with role = "morphing"'),
+        (
+            VALID + "filter = { lepton_pt_min = 15 }",
+            "selection.lepton_pt_min: 10 asks for events that samples.ttH.filter (15)",
+        ),
+        (VALID + "filter = { lepton_eta_max = 2.4 }", "selection.lepton_eta_max: 2.5 asks for"),
+        (VALID + "filter = { btag_bit = 1 }", "selection.btag_bit: 0 asks for"),
+    ],
+)
+def test_a_fault_is_placed_and_explained(tmp_path, text, message):
+    with pytest.raises(ConfigError, match=r"^\S*analysis.toml: [^\n]*" + re.escape(message)):
+        load(tmp_path, text)
+
+
+def test_a_missing_file_gets_a_suggestion_before_any_work(tmp_path, fourtop):
+    (tmp_path / "ttt.root").touch()
+    path = load(tmp_path, VALID).path
+    done = fourtop("run", path, "--out", tmp_path / "out", fails=True)
+    assert re.search(r"samples.tttt.files: .*no such file; did you mean ttt.root\?", done.stderr)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    assert load(tmp_path, VALID, encoding="utf-8-sig", newline="\r\n") == load(tmp_path, VALID)
+    with pytest.raises(ConfigError, match="not UTF-8"):
+        load(tmp_path, VALID, encoding="utf-16")
+
+
+def test_recorded_settings_mean_the_same_when_read_again(tmp_path):
+    analysis = load(tmp_path, VALID + "filter = { lepton_pt_min = 7 }").analysis
+    assert Analysis(**analysis.settings()).settings() == analysis.settings()
+    assert analysis.settings()["samples"]["ttH"]["filter"] == {"lepton_pt_min": 7}
+
+
+def test_only_the_sample_named_tth_scales_by_default(tmp_path):
+    assert load(tmp_path, VALID).analysis.tth_samples == ["ttH"]
+    assert load(tmp_path, VALID + "scales_like_tth = false").analysis.tth_samples == []
+    assert load(tmp_path, VALID.replace("samples.ttH", "samples.ttW")).analysis.tth_samples == []

@@ -1,0 +1,79 @@
+import dataclasses
+
+import pytest
+
+from fourtop import run_folder
+from fourtop.errors import FolderError
+from fourtop.run_folder import RunFolder, Step
+
+STEP = Step("fit", "", {"a": 1}, ["input"], ["one", "sub/two"])
+
+
+def produce(folder, step=STEP, text="new", fail=False):
+    with folder.producing(step) as staging:
+        for name in step.outputs:
+            (staging / name).write_text(text)
+        if fail:
+            raise KeyboardInterrupt
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = RunFolder(tmp_path)
+    produce(folder, text="old")
+    return folder
+
+
+def test_settings_inputs_code_and_outputs_all_count(folder, monkeypatch):
+    assert folder.is_done(STEP)
+    assert not folder.is_done(dataclasses.replace(STEP, settings={"a": 2}))
+    assert not folder.is_done(dataclasses.replace(STEP, inputs=["other"]))
+    monkeypatch.setattr(run_folder, "code_version", lambda: "another")
+    assert not folder.is_done(STEP)
+    assert folder.is_done(STEP, by_any_version=True)
+    (folder.path / "one").write_text("odd")
+    assert not folder.is_done(STEP, by_any_version=True)
+
+
+def test_an_interrupted_step_leaves_the_old_outputs(folder):
+    with pytest.raises(KeyboardInterrupt):
+        produce(folder, fail=True)
+    assert folder.is_done(STEP)
+    assert [p.read_text() for p in folder.path.rglob("one")] == ["old"]
+
+
+def test_a_step_that_dies_among_its_moves_is_done_again(folder, monkeypatch):
+    move = run_folder._move
+
+    def die_at_the_second(source, target):
+        if target.name == "two":
+            raise KeyboardInterrupt
+        move(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(run_folder, "_move", die_at_the_second)
+        produce(folder)
+    assert not folder.is_done(STEP)
+    produce(folder)
+    assert folder.is_done(STEP)
+
+
+def test_someone_elses_file_is_kept(tmp_path):
+    (tmp_path / "one").write_text("mine")
+    with pytest.raises(FolderError, match="one: no stamp says"):
+        produce(RunFolder(tmp_path))
+    assert (tmp_path / "one").read_text() == "mine"
+
+
+def test_an_output_that_is_no_longer_made_goes(folder):
+    produce(folder, dataclasses.replace(STEP, outputs=["one"]))
+    assert not (folder.path / "sub/two").exists()
+
+
+def test_two_runs_cannot_share_a_folder(folder):
+    with (
+        folder.locked(),
+        pytest.raises(FolderError, match="another run"),
+        RunFolder(folder.path).locked(),
+    ):
+        pass
