@@ -4,9 +4,9 @@ RUN := source scripts/activate &&
 JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp macros python -not -path '*/__pycache__*')
-CPP := $(shell find cpp macros tests -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
+CPP := $(shell find cpp macros tests benchmarks -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
 
-.PHONY: env example test lint format
+.PHONY: env example test bench lint format
 
 env: .conda/.fourtop
 
@@ -27,6 +27,15 @@ example: env
 
 test: env lint
 	$(RUN) python -m pytest
+
+# The peers that only the benchmarks need go in a layer over the environment, not into it.
+build/peers/.installed: benchmarks/requirements.txt .conda/.environment
+	$(RUN) python -m venv --clear --system-site-packages build/peers
+	build/peers/bin/python -m pip install --quiet -r $<
+	touch $@
+
+bench: env build/peers/.installed
+	$(RUN) build/peers/bin/python -m benchmarks $(BENCH)
 
 lint: .conda/.environment
 	$(RUN) ruff check && ruff format --check

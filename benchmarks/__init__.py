@@ -1,0 +1,1 @@
+"""fourtop beside its peers. docs/performance.md has the method."""

@@ -1,0 +1,53 @@
+"""Runs the benchmarks, prints them, and writes their rates as JSON."""
+
+import argparse
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmarks import conv, harness, inputs, network, table
+from benchmarks.peers.network import cpu_peers
+from fourtop.nn import Hypergraphs
+
+NAMES = "selection", "hyperedges", "conv", "train", "score"
+
+
+def on_cpu(name: str, folder: Path, threads: int, rounds: int) -> dict[str, Any]:
+    from benchmarks import hyperedges, selection  # these need ROOT or awkward
+
+    if name == "selection":
+        return selection.run(folder / "bench-trees", threads, rounds)
+    events = inputs.signal_events()
+    if name == "hyperedges":
+        return hyperedges.run(events, threads, rounds)
+    if name == "conv":
+        return conv.run(Hypergraphs.build(events), cpu_peers(), rounds, "cpu")
+    return (network.train if name == "train" else network.score)(events, cpu_peers(), rounds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--out", type=Path, default=Path("build/bench.json"))
+    arguments = parser.parse_args()
+    torch.set_num_threads(arguments.threads)
+    torch.manual_seed(0)
+    harness.keep_freed_memory()
+
+    results = {}
+    for name in arguments.only:
+        torch.compiler.reset()
+        results[name] = on_cpu(name, arguments.out.parent, arguments.threads, arguments.rounds)
+        results[name]["threads"] = arguments.threads
+        table.show(name, results[name])
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    arguments.out.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

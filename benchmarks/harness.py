@@ -1,0 +1,97 @@
+"""Times contenders in turns, and measures their memory."""
+
+import ctypes
+import multiprocessing
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+OURS = "fourtop"
+_LIBC = ctypes.CDLL(None)
+
+
+@dataclass(frozen=True)
+class Contender:
+    run: Callable[[], object]
+    events: int  # in one run
+
+
+def keep_freed_memory() -> None:
+    """Spares everyone the page faults of glibc's default, which hurt the peers most."""
+    trim_threshold, mmap_threshold = -1, -3
+    _LIBC.mallopt(trim_threshold, 2**30)
+    _LIBC.mallopt(mmap_threshold, 2**25)
+
+
+def seconds(run: Callable[[], object]) -> float:
+    wait = torch.cuda.synchronize if torch.cuda.is_initialized() else lambda: None
+    wait()
+    start = time.perf_counter()
+    run()
+    wait()
+    return time.perf_counter() - start
+
+
+def peak_megabytes(run: Callable[[], object]) -> float:
+    """How far one run raises the memory in use: resident, with any workers', or on the GPU."""
+    if torch.cuda.is_initialized():
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        run()
+        return (torch.cuda.max_memory_allocated() - before) / 1e6
+
+    workers = (str(child.pid) for child in multiprocessing.active_children())
+    processes = [Path("/proc", name) for name in ("self", *workers)]
+
+    def peak() -> int:
+        statuses = ((process / "status").read_text() for process in processes)
+        return sum(1024 * int(status.split("VmHWM:")[1].split()[0]) for status in statuses)
+
+    _LIBC.malloc_trim(0)
+    for process in processes:
+        (process / "clear_refs").write_text("5")  # resets the peak to the present
+    before = peak()
+    run()
+    return (peak() - before) / 1e6
+
+
+def allocated_megabytes(run: Callable[[], object]) -> float:
+    """The sum of all that one run asks of torch's allocator on the CPU."""
+    with torch.profiler.profile(profile_memory=True) as profile:
+        run()
+    events = profile.profiler.kineto_results.events()  # type: ignore[union-attr]
+    return float(
+        sum(max(event.nbytes(), 0) for event in events if event.name() == "[memory]") / 1e6
+    )
+
+
+def compare(contenders: dict[str, Contender], rounds: int) -> dict[str, Any]:
+    """Events a second, as the median over rounds in which each runs once, after a warm-up."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds + 1):
+        for name, contender in contenders.items():
+            time.sleep(0.25)  # until the last one's OpenMP threads stop spinning
+            times[name].append(seconds(contender.run))
+    rates = {name: c.events / statistics.median(times[name][1:]) for name, c in contenders.items()}
+    ours = rates.pop(OURS)
+    return {
+        "ours": ours,
+        "peers": rates,
+        "ratio": ours / max(rates.values()),
+        "events": {name: contender.events for name, contender in contenders.items()},
+        "peak_mb": {name: peak_megabytes(contender.run) for name, contender in contenders.items()},
+    }
+
+
+def growth(prepare: Callable[[int], Callable[[], object]], size: int) -> dict[str, list[float]]:
+    """Time and memory of the run that `prepare` gives for `size`, and for ten times that."""
+    runs = [prepare(size), prepare(10 * size)]
+    return {
+        "seconds": [statistics.median(seconds(run) for _ in range(3)) for run in runs],
+        "peak_mb": [peak_megabytes(run) for run in runs],
+    }

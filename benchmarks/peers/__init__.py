@@ -1,0 +1,1 @@
+"""The same work, as a good user of each library would write it."""

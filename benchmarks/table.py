@@ -1,0 +1,24 @@
+"""Prints a benchmark's result."""
+
+from typing import Any
+
+from benchmarks.harness import OURS
+
+
+def show(name: str, result: dict[str, Any]) -> None:
+    allocated = result.get("allocated_mb", {})
+    print(
+        f"\n{name:28}{'events/s':>12}{'ratio':>8}{'peak MB':>10}", "allocated MB" * bool(allocated)
+    )
+    for contender, rate in {OURS: result["ours"], **result["peers"]}.items():
+        ratio, peak = result["ours"] / rate, result["peak_mb"][contender]
+        total = f"{allocated[contender]:12.1f}" if allocated else ""
+        print(f"  {contender:26}{rate:12,.0f}{ratio:8.1f}{peak:10.1f}", total)
+    if "share_of_peak" in result:
+        peak = result["matrix_peak_gflops"]
+        print(f"  {result['share_of_peak']:.0%} of the matrix-multiply peak, {peak:.0f} GFLOP/s")
+    if "tenfold" in result:
+        (t1, t10), (m1, m10) = result["tenfold"]["seconds"], result["tenfold"]["peak_mb"]
+        print(
+            f"  ten times the events: {t1:.3f} to {t10:.3f} s, {m1:.0f} to {m10:.0f} MB", flush=True
+        )
