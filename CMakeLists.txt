@@ -19,7 +19,7 @@ find_package(ROOT 6.34 QUIET CONFIG COMPONENTS ROOTDataFrame)
 
 add_library(fourtop_physics SHARED
   cpp/event/bsm.cpp cpp/event/cms.cpp cpp/event/key.cpp
-  cpp/hypergraph/batch.cpp cpp/hypergraph/hypergraph.cpp)
+  cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp)
 target_compile_features(fourtop_physics PUBLIC cxx_std_20)
 target_link_libraries(fourtop_physics PRIVATE OpenMP::OpenMP_CXX)
 
@@ -44,7 +44,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
 
-pybind11_add_module(_core
+pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuts.cpp cpp/bindings/events.cpp
   cpp/bindings/network.cpp)
 target_link_libraries(_core PRIVATE fourtop_physics fourtop_network)
@@ -57,7 +57,7 @@ if(ROOT_FOUND)
     cpp/selection/graph.cpp cpp/selection/leaf.cpp cpp/selection/root_messages.cpp)
   target_compile_features(fourtop_selection PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_selection PUBLIC fourtop_physics ROOT::ROOTDataFrame)
-  pybind11_add_module(_root cpp/bindings/root.cpp)
+  pybind11_add_module(_root NO_EXTRAS cpp/bindings/root.cpp)
   target_link_libraries(_root PRIVATE fourtop_selection)
   install(TARGETS fourtop_selection _root DESTINATION fourtop)
 else()

@@ -1,4 +1,5 @@
-#include "bindings/buffers.hpp"
+#include "bindings/addresses.hpp"
+#include "bindings/bindings.hpp"
 #include "conv/cpu/kernels.hpp"
 
 namespace fourtop::bindings {
@@ -8,54 +9,44 @@ using namespace conv;
 
 struct Call {
   int n_nodes, n_edges, n_slots, width, stride;
-  bool is_double;
   double dropout;
   std::uint32_t seed;
   int threads;
 };
 
+/// Nodes and edges come first, then the parameters.
+template <class Pointer>
+cpu::Parameters<Pointer> parameters_of(const Addresses& at) {
+  return {at[2], at[3], at[4], at[5], at[6], at[7]};
+}
+
 template <class T>
-cpu::Layer<T> layer_of(const Call& call, const Buffers& b) {
+cpu::Problem<T> problem_of(const Call& call, const Addresses& inputs, const Addresses& state) {
   const auto incidence =
-      unpack<const std::int32_t>(b["incidence"], call.n_nodes, call.n_edges, call.n_slots);
+      unpack<const std::int32_t>(state[0], call.n_nodes, call.n_edges, call.n_slots);
   check(incidence);
   return {incidence,
           call.width,
           call.stride,
           make_dropout(call.dropout, call.seed),
-          {b["node_weight"], b["update_weight"], b["edge_query"], b["node_query"], b["norm_scale"],
-           b["norm_shift"]},
-          b["nodes"],
-          b["edges"],
-          b["nodes_out"],
-          b["edges_out"],
-          b["values"],
-          b["messages"],
-          b["gelu_slopes"],
-          b["normed"],
-          b["node_scores"],
-          b["inverse_spreads"],
-          b["edge_scores"],
-          b["attention"]};
+          {inputs[0], inputs[1]},
+          parameters_of<const T*>(inputs),
+          state[1],
+          state[2]};
 }
 
 template <class T>
-void forward(const Call& call, const Buffers& buffers) {
-  const cpu::Layer<T> layer = layer_of<T>(call, buffers);
-  const py::gil_scoped_release unlocked;
-  cpu::forward(layer, call.threads);
+void forward(const Call& call, const Addresses& inputs, const Addresses& state,
+             const Addresses& outputs) {
+  cpu::forward<T>(problem_of<T>(call, inputs, state), {outputs[0], outputs[1]}, call.threads);
 }
 
 template <class T>
-void backward(const Call& call, const Buffers& buffers, const Buffers& g) {
-  const cpu::Layer<T> layer = layer_of<T>(call, buffers);
-  const cpu::LayerGradients<T> gradients{g["nodes_out"],  g["edges_out"], g["nodes"],
-                                         g["edges"],      g["messages"],  g["slot_scores"],
-                                         g["edge_scores"]};
-  const cpu::LayerWeights<T*> weights{g["node_weight"], g["update_weight"], g["edge_query"],
-                                      g["node_query"],  g["norm_scale"],    g["norm_shift"]};
-  const py::gil_scoped_release unlocked;
-  cpu::backward(layer, gradients, weights, call.threads);
+void backward(const Call& call, const Addresses& inputs, const Addresses& state,
+              const Addresses& incoming, const Addresses& gradients) {
+  cpu::backward<T>(problem_of<T>(call, inputs, state), {incoming[0], incoming[1]},
+                   {gradients[0], gradients[1]}, parameters_of<T*>(gradients), state[3],
+                   call.threads);
 }
 
 void pack_incidence(Array<std::int64_t> pairs, int n_nodes, int n_edges, Array<std::int32_t> out) {
@@ -73,17 +64,16 @@ void pack_incidence(Array<std::int64_t> pairs, int n_nodes, int n_edges, Array<s
 
 void register_conv(py::module_& module) {
   py::class_<Call>(module, "ConvCall")
-      .def(py::init<int, int, int, int, int, bool, double, std::uint32_t, int>());
+      .def(py::init<int, int, int, int, int, double, std::uint32_t, int>());
   module.attr("ROW_ALIGNMENT") = cpu::kRowAlignment;
   module.def("pack_incidence", pack_incidence, py::arg(), py::arg(), py::arg(),
              py::arg().noconvert());
-  module.def("conv_forward", [](const Call& call, py::dict tensors) {
-    (call.is_double ? forward<double> : forward<float>)(call, Buffers(tensors));
-  });
-  module.def("conv_backward", [](const Call& call, py::dict tensors, py::dict gradients) {
-    (call.is_double ? backward<double> : backward<float>)(call, Buffers(tensors),
-                                                          Buffers(gradients));
-  });
+  using Unlocked = py::call_guard<py::gil_scoped_release>;
+  module.def("conv_forward32", forward<float>, Unlocked());
+  module.def("conv_forward64", forward<double>, Unlocked());
+  module.def("conv_backward32", backward<float>, Unlocked());
+  module.def("conv_backward64", backward<double>, Unlocked());
+  module.def("conv_scratch_size", cpu::scratch_size);
   module.def("instruction_sets", cpu::instruction_sets);
   module.def("use_instruction_set", cpu::use_instruction_set);
 }

@@ -61,10 +61,10 @@ py::tuple build_hypergraphs(py::handle source, const Selection& selection, doubl
   const py::ssize_t n = events.size();
   Array<std::int64_t> nodes(n + 1), edges(n + 1), slots(n + 1);
   const Offsets offsets{nodes.mutable_data(), edges.mutable_data(), slots.mutable_data()};
-  {
+  const Batch batch = [&] {
     const py::gil_scoped_release unlocked;
-    count(events, selection, radii, offsets, threads);
-  }
+    return Batch(events, selection, radii, offsets, threads);
+  }();
   Array<float> node_features({offsets.nodes[n], std::int64_t{kNodeFeatures}});
   Array<float> edge_features({offsets.edges[n], std::int64_t{kEdgeFeatures}});
   Array<std::int32_t> sizes(offsets.edges[n]), members(offsets.members[n]);
@@ -72,7 +72,7 @@ py::tuple build_hypergraphs(py::handle source, const Selection& selection, doubl
                   members.mutable_data()};
   {
     const py::gil_scoped_release unlocked;
-    fill(events, selection, radii, offsets, rows, threads);
+    batch.fill(rows);
   }
   return py::make_tuple(nodes, edges, slots, node_features, edge_features, sizes, members);
 }

@@ -19,18 +19,18 @@ void find_run_ends(const Key* keys, int n_keys, std::int32_t* starts, int n_runs
 
 template <class Index>
 void require_below(const Index* indices, int size, int bound, const char* what) {
-  using Unsigned = std::make_unsigned_t<Index>;
-  Unsigned largest = 0;
-  for (int i = 0; i < size; ++i) largest = std::max(largest, static_cast<Unsigned>(indices[i]));
-  if (size > 0 && largest >= static_cast<Unsigned>(bound)) {
+  const auto is_outside = [bound](Index index) { return (index < 0) | (index >= bound); };
+  int any = 0;  // no early exit, so that the loop is vectorised
+  for (int i = 0; i < size; ++i) any |= is_outside(indices[i]);
+  if (any) {
     throw std::out_of_range(std::string("hyperedge_index names ") + what + " " +
-                            std::to_string(static_cast<Index>(largest)) + ", but there are " +
-                            std::to_string(bound) + " " + what + "s");
+                            std::to_string(*std::find_if(indices, indices + size, is_outside)) +
+                            ", but there are " + std::to_string(bound) + " " + what + "s");
   }
 }
 
 void require_starts(const std::int32_t* starts, int n_runs, int n_slots) {
-  bool falls = starts[0] != 0 || starts[n_runs] > n_slots;
+  int falls = starts[0] != 0 || starts[n_runs] > n_slots;
   for (int i = 0; i < n_runs; ++i) falls |= starts[i] > starts[i + 1];
   if (falls) throw std::out_of_range("the incidence was made for other numbers of nodes or edges");
 }

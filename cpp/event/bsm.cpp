@@ -18,7 +18,9 @@ void select_objects(int btag_bit, const Event& event, Objects& objects) {
 }
 
 bool jets_avoid_met(const Objects& objects) {
-  const auto apart = [&](const Jet& jet) { return delta_phi(jet.phi, objects.met.phi) > 0.2; };
+  const auto apart = [&](const Jet& jet) {
+    return delta_phi(principal_angle(jet.phi), principal_angle(objects.met.phi)) > 0.2;
+  };
   return std::ranges::all_of(objects.b_jets, apart) &&
          std::ranges::all_of(objects.light_jets, apart);
 }

@@ -3,8 +3,27 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace fourtop {
+
+/// The same azimuth within [-pi, pi].
+inline double principal_angle(double phi) {
+  return std::abs(phi) <= std::numbers::pi ? phi : std::remainder(phi, 2 * std::numbers::pi);
+}
+
+/// The cosine and sine of an azimuth, to 1e-12. The branches in libm's cost several times as much.
+inline std::pair<double, double> direction(double phi) {
+  const double half = 0.5 * principal_angle(phi), x = half * half;
+  double cosine = 1, sine = 1;
+#pragma GCC unroll 8
+  for (int n = 16; n > 0; n -= 2) {
+    cosine = 1 - cosine * (x * (1.0 / (n * (n - 1))));
+    sine = 1 - sine * (x * (1.0 / (n * (n + 1))));
+  }
+  sine *= half;
+  return {(cosine - sine) * (cosine + sine), 2 * sine * cosine};
+}
 
 struct FourVector {
   double px = 0, py = 0, pz = 0, energy = 0;
@@ -12,7 +31,8 @@ struct FourVector {
   static FourVector from(double pt, double eta, double phi, double mass) {
     const double growth = std::exp(eta);
     const double pz = 0.5 * pt * (growth - 1 / growth);
-    return {pt * std::cos(phi), pt * std::sin(phi), pz, std::sqrt(pt * pt + pz * pz + mass * mass)};
+    const auto [cosine, sine] = direction(phi);
+    return {pt * cosine, pt * sine, pz, std::sqrt(pt * pt + pz * pz + mass * mass)};
   }
 
   FourVector& operator+=(const FourVector& other) {
@@ -30,12 +50,9 @@ struct FourVector {
   double rapidity() const { return 0.5 * std::log((energy + pz) / (energy - pz)); }
 };
 
-/// The angle between two azimuths, in [0, pi].
+/// The angle between two principal azimuths, in [0, pi].
 inline double delta_phi(double first, double second) {
-  constexpr double kTurn = 2 * std::numbers::pi;
-  double difference = std::abs(first - second);
-  if (difference > kTurn) difference = std::fmod(difference, kTurn);
-  return std::min(difference, kTurn - difference);
+  return std::numbers::pi - std::abs(std::numbers::pi - std::abs(first - second));
 }
 
 inline double delta_r(double eta1, double phi1, double eta2, double phi2) {

@@ -60,6 +60,14 @@ struct Objects {
   int n_b_jets() const { return static_cast<int>(b_jets.size()); }
   int n_leptons() const { return static_cast<int>(leptons.size()); }
 
+  /// The b jets, then the light jets, then the leptons.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Jet& jet : b_jets) visit(jet);
+    for (const Jet& jet : light_jets) visit(jet);
+    for (const Lepton& lepton : leptons) visit(lepton);
+  }
+
   /// Keeps the vectors' capacity, so that an event loop allocates nothing.
   void reset(Met event_met) {
     b_jets.clear();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/selection.hpp"
-#include "hypergraph/hypergraph.hpp"
+#include "hypergraph/features.hpp"
 
 namespace fourtop::hypergraph {
 
@@ -11,18 +11,21 @@ struct Offsets {
   std::int64_t *nodes, *edges, *members;
 };
 
-/// Members are node numbers within their event.
-struct Rows {
-  float *node_features, *edge_features;
-  std::int32_t *edge_sizes, *members;
+/// Works in two steps, since the arrays' sizes are known only once the edges are.
+class Batch {
+ public:
+  /// Fills `offsets`. Throws DataError for an event with no jet or more than kMaxObjects objects.
+  Batch(EventTable events, const Selection& selection, Radii radii, Offsets offsets, int threads);
+
+  /// The sizes of `rows` are the last entries of the offsets.
+  void fill(Rows rows) const;
+
+ private:
+  EventTable events_;
+  const Selection& selection_;
+  Offsets offsets_;
+  int threads_;
+  std::vector<std::vector<Edge>> chunks_;
 };
-
-/// Fills `offsets`. Throws DataError for an event with no jet or more than kMaxNodes nodes.
-void count(const EventTable& events, const Selection& selection, Radii radii, Offsets offsets,
-           int threads);
-
-/// Fills `rows`, whose sizes are the last entries of the offsets that count() gave.
-void fill(const EventTable& events, const Selection& selection, Radii radii, Offsets offsets,
-          Rows rows, int threads);
 
 }  // namespace fourtop::hypergraph

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "conv/cpu/transpose.hpp"
+
 namespace fourtop::network {
 namespace {
 
@@ -92,9 +94,7 @@ void Network<T>::transpose(const T* parameters) {
   T* out = transposed_.reserve(layout_.size);
   const int d = layout_.shape.width;
   const auto flip = [&](std::int64_t at, int inputs) {
-    for (int o = 0; o < d; ++o) {
-      for (int i = 0; i < inputs; ++i) out[at + o * inputs + i] = parameters[at + i * d + o];
-    }
+    conv::cpu::transpose(parameters + at, inputs, d, out + at);
   };
   flip(layout_.node_embedding.second.matrix, d);
   flip(layout_.edge_embedding.second.matrix, d);

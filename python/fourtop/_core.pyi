@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -75,7 +75,7 @@ def build_hypergraphs(
 class _Tensor(Protocol):
     def data_ptr(self) -> int: ...
 
-_Buffers: TypeAlias = Mapping[str, _Tensor | None]
+_Tensors: TypeAlias = Sequence[_Tensor | None]
 
 class ConvCall:
     def __init__(
@@ -85,7 +85,6 @@ class ConvCall:
         n_slots: int,
         width: int,
         stride: int,
-        is_double: bool,
         dropout: float,
         seed: int,
         threads: int,
@@ -95,8 +94,15 @@ class ConvCall:
 def pack_incidence(
     pairs: NDArray[np.int64], n_nodes: int, n_edges: int, out: NDArray[np.int32], /
 ) -> None: ...
-def conv_forward(call: ConvCall, tensors: _Buffers, /) -> None: ...
-def conv_backward(call: ConvCall, tensors: _Buffers, gradients: _Buffers, /) -> None: ...
+def conv_forward32(call: ConvCall, inputs: _Tensors, state: _Tensors, out: _Tensors, /) -> None: ...
+def conv_backward32(
+    call: ConvCall, inputs: _Tensors, state: _Tensors, incoming: _Tensors, out: _Tensors, /
+) -> None: ...
+
+conv_forward64 = conv_forward32
+conv_backward64 = conv_backward32
+
+def conv_scratch_size(n_nodes: int, n_edges: int, n_slots: int, stride: int, /) -> int: ...
 def instruction_sets() -> list[str]: ...
 def use_instruction_set(name: str, /) -> None: ...
 

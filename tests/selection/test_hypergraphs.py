@@ -40,9 +40,9 @@ def test_threads_change_nothing(tmp_path):
 
 
 def test_an_event_past_the_limit_is_refused(tmp_path):
-    jets = [delphes.jet(30 + i, btag=i % 2) for i in range(254)]
+    jets = [delphes.jet(30 + i, btag=i % 2) for i in range(249)]
     _, table = selected(tmp_path, [delphes.event(jets, [delphes.lepton()], [delphes.lepton()])])
-    with pytest.raises(DataError, match="more than 255 selected jets and leptons"):
+    with pytest.raises(DataError, match="more than 250 selected jets and leptons"):
         Hypergraphs.build(table)
 
 

@@ -4,6 +4,7 @@
 
 #include "conv/cpu/buffer.hpp"
 #include "conv/cpu/kernels.hpp"
+#include "conv/cpu/transpose.hpp"
 
 namespace fourtop::conv::cpu {
 namespace {
@@ -13,8 +14,8 @@ constexpr int kRowsPerShare = 512, kMaxShares = 64;
 
 /// The work is cut into shares by its size alone, so the sums do not depend on the threads.
 /// A power of two divides evenly among the usual numbers of them.
-int count_shares(const Incidence& incidence) {
-  const int rows = std::max(incidence.n_nodes, incidence.n_edges);
+int count_shares(int n_nodes, int n_edges) {
+  const int rows = std::max(n_nodes, n_edges);
   int shares = 1;
   while (shares < kMaxShares && 2 * shares * kRowsPerShare <= rows) shares *= 2;
   return shares;
@@ -33,60 +34,120 @@ void for_tiles(int rows, int shares, Work work) {
   }
 }
 
-}  // namespace
+/// A share's sums of the weights' gradients; a tile of rows follows them in the scratch space.
+std::int64_t count_sums(std::int64_t d) { return 2 * d * d + 4 * d; }
+std::int64_t share_size(std::int64_t d) { return count_sums(d) + kTile * d; }
 
+/// The matrices are left in torch's layout, which is the one that the backward pass wants.
 template <class T>
-void forward(const Layer<T>& layer, int threads) {
-  const Kernels<T>& k = kernels<T>();
-  const int shares = count_shares(layer.incidence);
-#pragma omp parallel num_threads(threads) if (shares > 1)
-  {
-    for_tiles(layer.incidence.n_nodes, shares, [&](Range rows, int) { k.project(layer, rows); });
-    for_tiles(layer.incidence.n_edges, shares, [&](Range rows, int) { k.attend(layer, rows); });
-    for_tiles(layer.incidence.n_nodes, shares, [&](Range rows, int) { k.update(layer, rows); });
-  }
+Layer<T> layer_of(const Problem<T>& problem, T* edge_query) {
+  const Parameters<const T*>& p = problem.parameters;
+  const int d = problem.stride;
+  const std::int64_t n = problem.incidence.n_nodes;
+  kernels<T>().linear({p.attention, d}, p.edge_weight, nullptr, {edge_query, d}, 1);
+  return {.incidence = problem.incidence,
+          .width = problem.width,
+          .stride = d,
+          .dropout = problem.dropout,
+          .weights = {p.node_weight, p.update_weight, edge_query, p.attention + d, p.norm_scale,
+                      p.norm_shift},
+          .nodes = problem.inputs.nodes,
+          .edges = problem.inputs.edges,
+          .nodes_out = nullptr,
+          .edges_out = nullptr,
+          .values = problem.rows,
+          .messages = problem.rows + n * d,
+          .gelu_slopes = problem.rows + 2 * n * d,
+          .normed = problem.rows + 3 * n * d,
+          .node_scores = problem.scalars,
+          .inverse_spreads = problem.scalars + n,
+          .edge_scores = problem.scalars + 2 * n,
+          .attention = problem.scalars + 2 * n + problem.incidence.n_edges};
 }
 
 template <class T>
-void backward(const Layer<T>& layer, const LayerGradients<T>& gradients,
-              const LayerWeights<T*>& weights, int threads) {
+void write_gradients(const Problem<T>& problem, const LayerWeights<T*>& sums, Parameters<T*> out) {
   const Kernels<T>& k = kernels<T>();
-  const int shares = count_shares(layer.incidence);
-  const std::int64_t d = layer.stride, n_sums = 2 * d * d + 4 * d, size = n_sums + kTile * d;
-  const Buffer<T> memory(shares * size);
+  const int d = problem.stride;
+  transpose(sums.node, d, d, out.node_weight);
+  transpose(sums.update, d, d, out.update_weight);
+  transpose(problem.parameters.edge_weight, d, d, sums.node);
+  k.linear({sums.edge_query, d}, sums.node, nullptr, {out.attention, d}, 1);
+  k.linear({problem.parameters.attention, 1}, sums.edge_query, nullptr, {out.edge_weight, d}, d);
+  std::copy_n(sums.node_query, d, out.attention + d);
+  std::copy_n(sums.norm_scale, d, out.norm_scale);
+  std::copy_n(sums.norm_shift, d, out.norm_shift);
+}
+
+}  // namespace
+
+template <class T>
+void forward(const Problem<T>& problem, Features<T*> outputs, int threads) {
+  const Kernels<T>& k = kernels<T>();
+  const int n_nodes = problem.incidence.n_nodes, n_edges = problem.incidence.n_edges;
+  const std::int64_t d = problem.stride;
+  const Buffer<T> weights(2 * d * d + d);
+  T *node = weights.data(), *update = node + d * d;
+  Layer<T> layer = layer_of(problem, update + d * d);
+  transpose(layer.weights.node, d, d, node);
+  transpose(layer.weights.update, d, d, update);
+  layer.weights.node = node;
+  layer.weights.update = update;
+  layer.nodes_out = outputs.nodes;
+  layer.edges_out = outputs.edges;
+  const int shares = count_shares(n_nodes, n_edges);
+#pragma omp parallel num_threads(threads) if (shares > 1)
+  {
+    for_tiles(n_nodes, shares, [&](Range rows, int) { k.project(layer, rows); });
+    for_tiles(n_edges, shares, [&](Range rows, int) { k.attend(layer, rows); });
+    for_tiles(n_nodes, shares, [&](Range rows, int) { k.update(layer, rows); });
+  }
+}
+
+std::int64_t scratch_size(int n_nodes, int n_edges, int n_slots, int stride) {
+  return count_shares(n_nodes, n_edges) * share_size(stride) + (n_nodes + 1LL) * stride + n_edges +
+         n_slots;
+}
+
+template <class T>
+void backward(const Problem<T>& problem, Features<const T*> outputs, Features<T*> inputs,
+              Parameters<T*> parameters, T* scratch, int threads) {
+  const Kernels<T>& k = kernels<T>();
+  const int n_nodes = problem.incidence.n_nodes, n_edges = problem.incidence.n_edges;
+  const int shares = count_shares(n_nodes, n_edges);
+  const std::int64_t d = problem.stride, n_sums = count_sums(d);
+  T *edge_query = scratch + shares * share_size(d), *messages = edge_query + d;
+  T *edge_scores = messages + n_nodes * d, *slot_scores = edge_scores + n_edges;
+  const Layer<T> layer = layer_of(problem, edge_query);
+  const LayerGradients<T> gradients{outputs.nodes, outputs.edges, inputs.nodes, inputs.edges,
+                                    messages,      slot_scores,   edge_scores};
   const auto sums_of = [&](int share) {
-    T *matrices = memory.data() + share * size, *vectors = matrices + 2 * d * d;
+    T *matrices = scratch + share * share_size(d), *vectors = matrices + 2 * d * d;
     return LayerWeights<T*>{matrices,    matrices + d * d, vectors,
                             vectors + d, vectors + 2 * d,  vectors + 3 * d};
   };
   const auto run = [&](int rows, typename Kernels<T>::Backward phase) {
     for_tiles(rows, shares, [&](Range tile, int share) {
-      phase(layer, gradients, sums_of(share), tile, memory.data() + share * size + n_sums);
+      phase(layer, gradients, sums_of(share), tile, sums_of(share).node + n_sums);
     });
   };
 #pragma omp parallel num_threads(threads) if (shares > 1)
   {
 #pragma omp for schedule(static)
     for (int share = 0; share < shares; ++share) std::fill_n(sums_of(share).node, n_sums, T(0));
-    run(layer.incidence.n_nodes, k.update_backward);
-    run(layer.incidence.n_edges, k.attend_backward);
-    run(layer.incidence.n_nodes, k.project_backward);
+    run(n_nodes, k.update_backward);
+    run(n_edges, k.attend_backward);
+    run(n_nodes, k.project_backward);
   }
-  const LayerWeights<T*> total = sums_of(0);
-  for (int share = 1; share < shares; ++share) k.add(total.node, sums_of(share).node, n_sums);
-  std::copy_n(total.node, d * d, weights.node);
-  std::copy_n(total.update, d * d, weights.update);
-  std::copy_n(total.edge_query, d, weights.edge_query);
-  std::copy_n(total.node_query, d, weights.node_query);
-  std::copy_n(total.norm_scale, d, weights.norm_scale);
-  std::copy_n(total.norm_shift, d, weights.norm_shift);
+  for (int share = 1; share < shares; ++share) k.add(scratch, sums_of(share).node, n_sums);
+  write_gradients(problem, sums_of(0), parameters);
 }
 
-template void forward(const Layer<float>&, int);
-template void forward(const Layer<double>&, int);
-template void backward(const Layer<float>&, const LayerGradients<float>&,
-                       const LayerWeights<float*>&, int);
-template void backward(const Layer<double>&, const LayerGradients<double>&,
-                       const LayerWeights<double*>&, int);
+template void forward(const Problem<float>&, Features<float*>, int);
+template void forward(const Problem<double>&, Features<double*>, int);
+template void backward(const Problem<float>&, Features<const float*>, Features<float*>,
+                       Parameters<float*>, float*, int);
+template void backward(const Problem<double>&, Features<const double*>, Features<double*>,
+                       Parameters<double*>, double*, int);
 
 }  // namespace fourtop::conv::cpu

@@ -9,44 +9,38 @@ namespace fourtop::conv::cpu {
 /// Rows are padded with zeros to a multiple of this many elements, so kernels have no tails.
 inline constexpr int kRowAlignment = 16;
 
-/// The parameters, or their gradients.
-///
-/// W_e enters the attention only through a, so the two are folded into `edge_query`.
+/// The parameters of HypergraphConv, or their gradients, in torch's layout and padded.
 template <class Pointer>
-struct LayerWeights {
-  Pointer node, update;  // W_v and U
-  Pointer edge_query, node_query, norm_scale, norm_shift;
+struct Parameters {
+  Pointer node_weight, edge_weight, attention, update_weight, norm_scale, norm_shift;
 };
 
-/// The forward pass. Matrices are (input, output) here, and (output, input) in the backward pass.
+template <class Pointer>
+struct Features {
+  Pointer nodes, edges;
+};
+
 template <class T>
-struct Layer {
+struct Problem {
   Incidence incidence;
   int width, stride;  // the length of a row, without and with its padding
   Dropout dropout;
-  LayerWeights<const T*> weights;
-  const T *nodes, *edges;
-  T *nodes_out, *edges_out;
-
-  // Filled by the forward pass for the backward one.
-  T *values, *messages;     // W_v h and the sum over a node's edges, for each node
-  T *gelu_slopes, *normed;  // both null in inference
-  T *node_scores, *inverse_spreads, *edge_scores, *attention;
+  Features<const T*> inputs;
+  Parameters<const T*> parameters;
+  // The forward pass fills these for the backward one: four rows for each node, and then two
+  // numbers for each node, one for each edge and one for each slot.
+  T *rows, *scalars;
 };
 
 template <class T>
-struct LayerGradients {
-  const T *nodes_out, *edges_out;           // edges_out may be null, for zero
-  T *nodes, *edges;                         // these may be the same buffers as the two above
-  T *messages, *slot_scores, *edge_scores;  // scratch
-};
+void forward(const Problem<T>& problem, Features<T*> outputs, int threads);
 
-template <class T>
-void forward(const Layer<T>& layer, int threads);
+/// The elements of scratch space that backward() needs.
+std::int64_t scratch_size(int n_nodes, int n_edges, int n_slots, int stride);
 
-/// Overwrites `weights`, the gradients of the parameters, with matrices as (input, output).
+/// Turns the gradients of the outputs into the others. That of the edges may be null, for zero.
 template <class T>
-void backward(const Layer<T>& layer, const LayerGradients<T>& gradients,
-              const LayerWeights<T*>& weights, int threads);
+void backward(const Problem<T>& problem, Features<const T*> outputs, Features<T*> inputs,
+              Parameters<T*> parameters, T* scratch, int threads);
 
 }  // namespace fourtop::conv::cpu

@@ -56,17 +56,15 @@ class Operands(NamedTuple):
 
     def check(self) -> None:
         """The kernels get bare addresses, so every size is checked here."""
-        d = self.norm_scale.numel()
+        d, device = self.norm_scale.numel(), self.nodes.device
         n_nodes, n_edges, n_slots = self.sizes
-        shapes = (n_nodes, d), (n_edges, d), (packed_size(n_nodes, n_edges, max(n_slots, 0)),)
-        shapes_of_weights = (d, d), (d, d), (2 * d,), (d, d), (d,), (d,)
-        for name, tensor, shape in zip(
-            self._fields, self[:9], shapes + shapes_of_weights, strict=False
-        ):
+        packed = packed_size(n_nodes, n_edges, max(n_slots, 0))
+        shapes = (n_nodes, d), (n_edges, d), (packed,), (d, d), (d, d), (2 * d,), (d, d), (d,), (d,)
+        for name, tensor, shape in zip(self._fields, self[:9], shapes, strict=False):
             if tensor.shape != shape:
                 raise ValueError(f"{name} must have shape {shape}, not {tuple(tensor.shape)}")
-            if tensor.device != self.nodes.device:
-                raise ValueError(f"{name} is on {tensor.device}, but nodes on {self.nodes.device}")
+            if tensor.device != device:
+                raise ValueError(f"{name} is on {tensor.device}, but nodes on {device}")
         if self.nodes.dtype not in _DTYPES or self.edges.dtype != self.nodes.dtype:
             raise TypeError(
                 f"nodes ({self.nodes.dtype}) and edges ({self.edges.dtype}) must share a float type"

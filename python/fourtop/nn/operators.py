@@ -34,8 +34,7 @@ def _incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:
 def _convolve(*arguments: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     given = Operands(*arguments)
     given.check()
-    with torch.autocast(given.nodes.device.type, enabled=False):
-        return cpu.forward(given)
+    return cpu.forward(given)
 
 
 def _convolve_backward(
@@ -43,8 +42,7 @@ def _convolve_backward(
 ) -> list[Tensor]:
     given = Operands(*arguments)
     given.check()
-    with torch.autocast(given.nodes.device.type, enabled=False):
-        return cpu.backward(given, rows.contiguous(), scalars.contiguous(), nodes_out, edges_out)
+    return cpu.backward(given, rows.contiguous(), scalars.contiguous(), nodes_out, edges_out)
 
 
 def _fake_incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:

@@ -1,0 +1,97 @@
+// Whether two objects are close is a coin toss that a branch would mispredict. So each candidate is
+// written, and kept by moving on from it.
+#include "hypergraph/edges.hpp"
+
+#include "event/kinematics.hpp"
+
+namespace fourtop::hypergraph {
+namespace {
+
+Edge edge_of(int a, int b, int c, int d, double mean_distance) {
+  using Byte = std::uint8_t;
+  return {{Byte(a), Byte(b), Byte(c), Byte(d)}, static_cast<float>(mean_distance)};
+}
+
+}  // namespace
+
+EdgeFinder::EdgeFinder(Radii radii) : radii_(radii) {
+  for (int higher = 0; higher < kMaxObjects; ++higher) {
+    for (int lower = 0; lower < higher; ++lower) {
+      pairs_.push_back(edge_of(lower, higher, Edge::kNone, Edge::kNone, 0).members);
+    }
+  }
+  distances_.resize(pairs_.size());
+}
+
+std::span<const Edge> EdgeFinder::find(const Objects& objects) {
+  const int n_light = objects.n_jets() - objects.n_b_jets();
+  const std::size_t most = place(0, objects.n_jets() + objects.n_leptons()) +
+                           objects.n_b_jets() * place(0, n_light) + objects.n_leptons();
+  if (edges_.size() < most) edges_.resize(most);
+  Edge* end = add_pairs(objects, edges_.data());
+  end = add_hadronic_tops(objects, end);
+  return {edges_.data(), add_leptonic_tops(objects, end)};
+}
+
+Edge* EdgeFinder::add_pairs(const Objects& objects, Edge* out) {
+  std::array<double, kMaxObjects> etas, phis;
+  int n = 0;
+  objects.for_each([&](const auto& object) {
+    etas[n] = object.eta;
+    phis[n++] = principal_angle(object.phi);
+  });
+  const auto* pairs = pairs_.data();
+  double* distances = distances_.data();
+  const double radius = radii_.pair;
+  for (int i = 0; i < place(0, n); ++i) {
+    const int a = pairs[i][0], b = pairs[i][1];
+    const double distance = distances[i] = delta_r(etas[a], phis[a], etas[b], phis[b]);
+    *out = {pairs[i], static_cast<float>(distance)};
+    out += distance < radius;
+  }
+  return out;
+}
+
+Edge* EdgeFinder::add_hadronic_tops(const Objects& objects, Edge* out) const {
+  const int n_b_jets = objects.n_b_jets(), n_jets = objects.n_jets();
+  const auto* pairs = pairs_.data();
+  const double* distances = distances_.data();
+  std::array<int, kMaxObjects> near;
+  for (int b = 0; b < n_b_jets; ++b) {
+    int n_near = 0;
+    for (int light = n_b_jets; light < n_jets; ++light) {
+      near[n_near] = light;
+      n_near += distances[place(b, light)] < radii_.triplet;
+    }
+    for (int i = 0; i < place(0, n_near); ++i) {
+      const int j = near[pairs[i][0]], k = near[pairs[i][1]];
+      const double sum = distances[place(b, j)] + distances[place(b, k)] + distances[place(j, k)];
+      *out++ = edge_of(b, j, k, Edge::kNone, sum * (1.0 / 3));
+    }
+  }
+  return out;
+}
+
+Edge* EdgeFinder::add_leptonic_tops(const Objects& objects, Edge* out) const {
+  const int n_b_jets = objects.n_b_jets(), met = objects.n_jets() + objects.n_leptons();
+  if (n_b_jets == 0) return out;
+  for (int lepton = objects.n_jets(); lepton < met; ++lepton) {
+    const double* to = &distances_[place(0, lepton)];
+    if (n_b_jets == 1) {
+      *out++ = edge_of(lepton, 0, met, Edge::kNone, to[0]);
+      continue;
+    }
+    int nearer = to[1] < to[0], further = 1 - nearer;
+    for (int b = 2; b < n_b_jets; ++b) {
+      const int wins = to[b] < to[nearer], places = to[b] < to[further];
+      further += wins * (nearer - b) + places * (b - further);
+      nearer += wins * (b - nearer);
+    }
+    const double between = distances_[place(std::min(nearer, further), std::max(nearer, further))];
+    *out++ =
+        edge_of(lepton, nearer, further, met, (to[nearer] + to[further] + between) * (1.0 / 3));
+  }
+  return out;
+}
+
+}  // namespace fourtop::hypergraph
