@@ -53,10 +53,18 @@ install(TARGETS fourtop_physics _core DESTINATION fourtop)
 if(ROOT_FOUND)
   message(STATUS "fourtop: ROOT ${ROOT_VERSION} (C++${ROOT_CXX_STANDARD}) found; building every stage")
   add_library(fourtop_selection SHARED
+    cpp/selection/basket.cpp cpp/selection/cutflow.cpp
     cpp/selection/delphes_file.cpp cpp/selection/delphes_source.cpp cpp/selection/events_writer.cpp
     cpp/selection/graph.cpp cpp/selection/leaf.cpp cpp/selection/root_messages.cpp)
   target_compile_features(fourtop_selection PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_selection PUBLIC fourtop_physics ROOT::ROOTDataFrame)
+  find_package(libdeflate QUIET CONFIG)
+  if(libdeflate_FOUND)
+    target_link_libraries(fourtop_selection PRIVATE libdeflate::libdeflate_shared)
+    target_compile_definitions(fourtop_selection PRIVATE FOURTOP_LIBDEFLATE)
+  else()
+    message(STATUS "fourtop: libdeflate not found; reading with ROOT's slower zlib")
+  endif()
   pybind11_add_module(_root NO_EXTRAS cpp/bindings/root.cpp)
   target_link_libraries(_root PRIVATE fourtop_selection)
   install(TARGETS fourtop_selection _root DESTINATION fourtop)

@@ -10,13 +10,13 @@ dependencies:
   - pytorch-cpu=2.13
   - numpy=2.4
   - scipy=1.17
-  - scikit-learn=1.9
   - uproot=5.7
   - safetensors=0.8
   - pydantic=2.14
   - typer=0.27
   - rich=15.0
   - filelock=4.2
+  - libdeflate=1.25
   # Build
   - cxx-compiler=1.11
   - cmake=4.4
@@ -27,6 +27,7 @@ dependencies:
   # Checks
   - pytest=9.1
   - hypothesis=6.170
+  - scikit-learn=1.9
   - ruff=0.16
   - mypy=2.3
   - clang-format=22.1

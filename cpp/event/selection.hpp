@@ -17,6 +17,12 @@ struct Cut {
 struct Region {
   std::string name;
   std::vector<Cut> cuts;
+
+  /// How many cuts the event passes before the first that it fails.
+  std::size_t cuts_passed(const Objects& objects) const {
+    return std::ranges::find_if(cuts, [&](const Cut& cut) { return !cut.passes(objects); }) -
+           cuts.begin();
+  }
 };
 
 /// Object cuts, and regions that share no event.
@@ -26,9 +32,8 @@ struct Selection {
 
   /// The index in `regions` of the event's region, or -1.
   int region_of(const Objects& objects) const {
-    const auto passes = [&](const Cut& cut) { return cut.passes(objects); };
     for (std::size_t i = 0; i < regions.size(); ++i) {
-      if (std::ranges::all_of(regions[i].cuts, passes)) return static_cast<int>(i);
+      if (regions[i].cuts_passed(objects) == regions[i].cuts.size()) return static_cast<int>(i);
     }
     return -1;
   }

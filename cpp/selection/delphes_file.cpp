@@ -30,23 +30,18 @@ struct Branches {
   }
 };
 
-template <class... Columns>
-void require_one_length(const char* collection, std::size_t length, const Columns&... columns) {
-  if (((columns.size() != length) || ...)) {
-    throw DataError(std::string("the leaves of ") + collection + " differ in length");
-  }
+// Apart from its callers, which then stay small enough to be inlined.
+[[noreturn, gnu::cold]] void refuse(const char* subject, const char* fault) {
+  throw DataError(std::string(subject) + fault);
 }
 
-template <class... Values>
-void require_finite(const char* collection, Values... values) {
-  if (!(std::isfinite(values) && ...)) {
-    throw DataError(std::string(collection) + " holds a value that is not finite");
-  }
+template <class... Columns>
+void require_one_length(const char* collection, std::size_t length, const Columns&... columns) {
+  if (((columns.size() != length) || ...)) refuse(collection, " has leaves that differ in length");
 }
 
 float first_of(std::span<const float> values, const char* leaf) {
-  if (values.empty()) throw DataError(std::string(leaf) + " is empty");
-  require_finite(leaf, values[0]);
+  if (values.empty()) refuse(leaf, " is empty");
   return values[0];
 }
 
@@ -69,7 +64,6 @@ struct JetLeaves {
     require_one_length("Jet", pts.size(), etas, phis, masses, tags);
     jets.clear();
     for (std::size_t i = 0; i < pts.size(); ++i) {
-      require_finite("Jet", pts[i], etas[i], phis[i], masses[i]);
       jets.push_back({pts[i], etas[i], phis[i], masses[i], static_cast<std::uint32_t>(tags[i])});
     }
   }
@@ -104,7 +98,6 @@ struct LeptonLeaves {
     const auto charges = charge.at(entry);
     require_one_length(name.c_str(), pts.size(), etas, phis, isolations, charges);
     for (std::size_t i = 0; i < pts.size(); ++i) {
-      require_finite(name.c_str(), pts[i], etas[i], phis[i], isolations[i]);
       leptons.push_back({pts[i], etas[i], phis[i], isolations[i], charges[i], flavour});
     }
   }
@@ -173,7 +166,6 @@ struct DelphesFile::Leaves {
   void read(std::int64_t entry, Truth& out) {
     jets.read_flavours(entry, out.jet_flavours);
     const auto values = weights.at(entry);
-    for (float value : values) require_finite("Weight.Weight", value);
     out.weights.assign(values.begin(), values.end());
     out.four_top_mass = particles.four_top_mass(entry);
   }

@@ -1,19 +1,12 @@
-// The RDataFrame graph: objects, named filters, the cut flow and the events file.
+// The RDataFrame graph: the cut flow and the events file.
 #pragma once
 
 #include <optional>
 
-#include "event/selection.hpp"
+#include "selection/cutflow.hpp"
 #include "selection/events_writer.hpp"
 
 namespace fourtop {
-
-struct CutFlowRow {
-  std::string region;  // empty in the first row, which counts every entry
-  std::string cut;
-  std::int64_t events;
-  double sum_of_weights;
-};
 
 /// Which events to keep, and where.
 struct Store {

@@ -1,27 +1,29 @@
 #include "selection/leaf.hpp"
 
-#include <Bytes.h>
-#include <TBasket.h>
 #include <TBranchElement.h>
 #include <TLeaf.h>
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <string>
 
 #include "event/errors.hpp"
-#include "selection/root_messages.hpp"
+#include "selection/basket.hpp"
+#include "selection/big_endian.hpp"
 
 namespace fourtop {
 namespace {
 
+/// Also turns `starts` from bytes into numbers of values.
 template <class Stored, class T>
-void decode(const char* bytes, std::span<T> values) {
-  char* cursor = const_cast<char*>(bytes);
-  for (T& value : values) {
-    Stored stored;
-    frombuf(cursor, &stored);
-    value = static_cast<T>(stored);
+void decode(std::span<const char> bytes, std::vector<T>& values, std::span<std::int32_t> starts) {
+  constexpr int kSize = sizeof(Stored);
+  values.resize(bytes.size() / kSize);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = static_cast<T>(from_big_endian<Stored>(&bytes[i * kSize]));
   }
+  for (std::int32_t& start : starts) start /= kSize;
 }
 
 // Only these hold bare numbers; the baskets of any other branch have headers among them.
@@ -39,9 +41,7 @@ Leaf<T>::Leaf(TBranch* branch) : branch_(branch) {
   const auto* leaf = static_cast<TLeaf*>(branch->GetListOfLeaves()->First());
   const std::string type = leaf ? leaf->GetTypeName() : "nothing";
   const auto accept = [&]<class Stored>(const char* name, Stored) {
-    if (type != name) return;
-    decode_ = decode<Stored, T>;
-    stored_size_ = sizeof(Stored);
+    if (type == name) decode_ = decode<Stored, T>;
   };
   accept("Float_t", Float_t{});
   accept("Double_t", Double_t{});
@@ -56,37 +56,27 @@ Leaf<T>::Leaf(TBranch* branch) : branch_(branch) {
 
 template <class T>
 void Leaf<T>::load_basket(std::int64_t entry) {
-  const HeldRootMessages messages;
-  const auto damaged = [&] {
-    return DataError(std::string("branch ") + branch_->GetName() +
-                     " cannot be read, so the file is damaged; copy it again");
-  };
-  const Long64_t* firsts = branch_->GetBasketEntry();
-  const int last = branch_->GetWriteBasket();
-  const int index =
-      static_cast<int>(std::upper_bound(firsts, firsts + last + 1, entry) - firsts) - 1;
-  TBasket* basket = index < 0 ? nullptr : branch_->GetBasket(index);
-  if (!basket || !basket->GetBufferRef() || !messages.first_error().empty()) throw damaged();
+  first_ = end_ = 0;
+  const Basket basket = read_basket(*branch_, entry, starts_);
+  decode_(basket.data, values_, starts_);
+  first_ = basket.first_entry;
+  end_ = first_ + std::ssize(starts_) - 1;
+  if constexpr (std::is_floating_point_v<T>) keep_finite_from(entry);
+}
 
-  const int n_entries = basket->GetNevBuf(), header = basket->GetKeylen();
-  const int n_bytes = basket->GetLast() - header;
-  if (n_bytes < 0 || basket->GetLast() > basket->GetBufferRef()->BufferSize() ||
-      entry >= firsts[index] + n_entries) {
-    throw damaged();
-  }
-  values_.resize(n_bytes / stored_size_);
-  decode_(basket->GetBufferRef()->Buffer() + header, values_);
-
-  const Int_t* offsets = basket->GetEntryOffset();  // null if all entries are of one size
-  starts_.resize(n_entries + 1);
-  for (int i = 0; i < n_entries; ++i) {
-    starts_[i] = (offsets ? offsets[i] - header : i * (n_bytes / n_entries)) / stored_size_;
-  }
-  starts_.back() = static_cast<std::int32_t>(values_.size());
-  if (starts_.front() != 0 || !std::ranges::is_sorted(starts_)) throw damaged();
-  first_ = firsts[index];
-  end_ = first_ + n_entries;
-  branch_->DropBaskets("all");
+template <class T>
+void Leaf<T>::keep_finite_from(std::int64_t entry) {
+  const auto is_bad = [](T value) { return !(std::abs(value) <= std::numeric_limits<T>::max()); };
+  int any = 0;  // no early exit, so that the loop is vectorised
+  for (const T value : values_) any |= is_bad(value);
+  if (!any) return;
+  // Serve only the entries before the fault, so that it is reported with its own.
+  starts_.erase(starts_.begin(), starts_.begin() + (entry - first_));
+  const auto bad = std::find_if(values_.begin() + starts_[0], values_.end(), is_bad);
+  first_ = entry;
+  end_ = entry + (std::ranges::upper_bound(starts_, bad - values_.begin()) - starts_.begin()) - 1;
+  if (end_ == entry)
+    throw DataError(std::string(branch_->GetName()) + " holds a value that is not finite");
 }
 
 template class Leaf<float>;

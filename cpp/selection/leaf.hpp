@@ -17,7 +17,7 @@ class Leaf {
   /// A null branch is an optional leaf that the file lacks: it is empty in every entry.
   explicit Leaf(TBranch* branch);
 
-  /// The values in one entry, valid until the next call.
+  /// The values in one entry, valid until the next call. Throws DataError if one is not finite.
   std::span<const T> at(std::int64_t entry) {
     if (entry < first_ || entry >= end_) {
       if (!branch_) return {};
@@ -29,10 +29,10 @@ class Leaf {
 
  private:
   void load_basket(std::int64_t entry);
+  void keep_finite_from(std::int64_t entry);
 
   TBranch* branch_;
-  void (*decode_)(const char*, std::span<T>) = nullptr;
-  int stored_size_ = 0;
+  void (*decode_)(std::span<const char>, std::vector<T>&, std::span<std::int32_t>) = nullptr;
   std::int64_t first_ = 0, end_ = 0;
   std::vector<std::int32_t> starts_;
   std::vector<T> values_;

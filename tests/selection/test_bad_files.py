@@ -71,8 +71,8 @@ def test_every_compression_gives_the_same_counts(good, tmp_path, compression):
         ({"MissingET": []}, "MissingET.MET is empty"),
         ({"Event": []}, "Event.Weight is empty"),
         ({"Event": [{"Weight": math.inf}]}, "Event.Weight holds a value that is not finite"),
-        ({"Jet": [delphes.jet(math.nan)]}, "Jet holds a value that is not finite"),
-        ({"Muon": [delphes.lepton(eta=math.nan)]}, "Muon holds a value that is not finite"),
+        ({"Jet": [delphes.jet(math.nan)]}, "Jet.PT holds a value that is not finite"),
+        ({"Muon": [delphes.lepton(eta=math.nan)]}, "Muon.Eta holds a value that is not finite"),
     ],
 )
 def test_a_bad_entry_is_named(tmp_path, change, message):

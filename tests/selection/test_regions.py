@@ -51,6 +51,14 @@ def test_sums_do_not_depend_on_files_or_threads(sample, tmp_path):
     assert count_events(paths, CMS, 2) == count_events([path], CMS, 1)
 
 
+def test_each_row_of_the_cut_flow_counts_the_cuts_so_far(sample):
+    events, path = sample
+    pairs = [(j, x) for j, x in map(physics.cms_objects, events) if len(x) == 2]
+    same_sign = [jets for jets, (a, b) in pairs if a.charge == b.charge]
+    wanted = [len(pairs), len(same_sign), sum(len(jets) >= 4 for jets in same_sign)]
+    assert [row.events for row in count_events([path], CMS).rows[:3]] == wanted
+
+
 def six_jets(last):
     return [jet(60, btag=1), jet(60, btag=1), jet(60), jet(60), jet(60), last]
 

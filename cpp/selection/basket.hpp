@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+class TBranch;
+
+namespace fourtop {
+
+/// One basket of a branch of bare numbers, unpacked.
+struct Basket {
+  std::int64_t first_entry;
+  std::span<const char> data;  // big-endian, and valid until this thread reads another basket
+};
+
+/// Reads the basket that holds `entry`. `starts` gets the byte at which each of its entries
+/// starts, and then the size of the data. Throws DataError if the basket is damaged.
+Basket read_basket(TBranch& branch, std::int64_t entry, std::vector<std::int32_t>& starts);
+
+}  // namespace fourtop
