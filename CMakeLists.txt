@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
 project(fourtop LANGUAGES CXX)
 
+option(FOURTOP_CUDA "Build the GPU kernels if nvcc is found" ON)
+option(FOURTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(FOURTOP_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -11,6 +13,10 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)  # it would mix code of different in
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${FOURTOP_WERROR})
 include_directories(cpp)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-fno-math-errno>")
+if(FOURTOP_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
@@ -24,7 +30,7 @@ target_compile_features(fourtop_physics PUBLIC cxx_std_20)
 target_link_libraries(fourtop_physics PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(fourtop_network STATIC
-  cpp/conv/incidence.cpp cpp/conv/cpu/dispatch.cpp cpp/conv/cpu/layer.cpp
+  cpp/conv/incidence.cpp cpp/conv/cpu/dispatch.cpp cpp/conv/cpu/layer.cpp cpp/conv/cuda/host.cpp
   cpp/network/block.cpp cpp/network/dataset.cpp cpp/network/network.cpp)
 target_compile_features(fourtop_network PUBLIC cxx_std_20)
 target_link_libraries(fourtop_network PRIVATE OpenMP::OpenMP_CXX)
@@ -45,10 +51,31 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 pybind11_add_module(_core NO_EXTRAS
-  cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuts.cpp cpp/bindings/events.cpp
-  cpp/bindings/network.cpp)
+  cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuda.cpp cpp/bindings/cuts.cpp
+  cpp/bindings/events.cpp cpp/bindings/network.cpp)
 target_link_libraries(_core PRIVATE fourtop_physics fourtop_network)
 install(TARGETS fourtop_physics _core DESTINATION fourtop)
+
+if(FOURTOP_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(FOURTOP_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # The last also gives PTX, which the driver compiles for newer GPUs.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 86-real 89-real 90)
+  endif()
+  enable_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  message(STATUS "fourtop: nvcc ${CMAKE_CUDA_COMPILER_VERSION} found; building for ${CMAKE_CUDA_ARCHITECTURES}")
+  add_library(fourtop_cuda STATIC cpp/conv/cuda/device.cu)
+  target_compile_features(fourtop_cuda PRIVATE cuda_std_20)
+  target_link_libraries(_core PRIVATE fourtop_cuda)
+  set_source_files_properties(cpp/bindings/cuda.cpp PROPERTIES COMPILE_DEFINITIONS FOURTOP_CUDA)
+else()
+  message(STATUS "fourtop: CUDA is off, or nvcc 12 or later was not found; building for the CPU only")
+endif()
 
 if(ROOT_FOUND)
   message(STATUS "fourtop: ROOT ${ROOT_VERSION} (C++${ROOT_CXX_STANDARD}) found; building every stage")

@@ -3,10 +3,17 @@ RUN := source scripts/activate &&
 # More compilers than this at once can exhaust a small machine's memory.
 JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 
+INSTALL := CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python3 -m pip install . --quiet --no-deps \
+  --no-build-isolation --root-user-action=ignore
+STRICT := -Ccmake.define.FOURTOP_WERROR=ON
+# Installs into build/$(1)/site, apart from the environment's own copy.
+install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1)/cmake --target build/$(1)/site
+NO_ROOT := -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_ROOT=ON
+
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp macros python -not -path '*/__pycache__*')
 CPP := $(shell find cpp macros tests benchmarks -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
 
-.PHONY: env example test bench lint format
+.PHONY: env example test test-sanitizers test-nvcc gpu bench lint format
 
 env: .conda/.fourtop
 
@@ -16,8 +23,7 @@ env: .conda/.fourtop
 
 .conda/.fourtop: .conda/.environment $(SOURCES)
 	@echo "Building fourtop"
-	$(RUN) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python -m pip install --quiet --root-user-action=ignore \
-	  --no-build-isolation --no-deps -Cbuild-dir=build/cmake -Ccmake.define.FOURTOP_WERROR=ON .
+	$(RUN) $(INSTALL) $(STRICT) -Cbuild-dir=build/cmake -Ccmake.define.FOURTOP_CUDA=OFF
 	touch $@
 
 example: env
@@ -27,6 +33,33 @@ example: env
 
 test: env lint
 	$(RUN) python -m pytest
+
+# libstdc++ is preloaded too, or ASan cannot follow an exception. Python never frees everything.
+test-sanitizers: .conda/.environment
+	$(RUN) $(call install_apart,sanitizers) -Cinstall.strip=false \
+	  -Ccmake.define.FOURTOP_SANITIZE=ON -Ccmake.define.FOURTOP_CUDA=OFF
+	$(RUN) PYTHONPATH=build/sanitizers/site ASAN_OPTIONS=detect_leaks=0 \
+	  LD_PRELOAD="$$CONDA_PREFIX/lib/libasan.so $$CONDA_PREFIX/lib/libstdc++.so" \
+	  python -m pytest --capture=sys tests/nn tests/selection -m "not starts_programs"
+
+.tools/cuda/.environment: environment-cuda.yml
+	scripts/create-env .tools/cuda $<
+	touch $@
+
+# Compiles the GPU kernels, and tests the build that a node without ROOT gets. Needs no GPU.
+test-nvcc: .conda/.environment .tools/cuda/.environment
+	$(RUN) export CUDACXX=$(CURDIR)/.tools/cuda/bin/nvcc CUDAHOSTCXX=$$(type -P $$CXX) \
+	  CUDAFLAGS=-Werror=all-warnings && $(call install_apart,nvcc) $(STRICT) $(NO_ROOT)
+	$(RUN) export PYTHONPATH=build/nvcc/site && \
+	  python -c "from fourtop import _core; assert _core.launch_on_device" && \
+	  python -m pytest tests/nn/test_cuda.py
+
+# On a GPU node: uses the python3, torch and nvcc on the PATH, and needs neither conda nor ROOT.
+gpu:
+	python3 -c "import torch; assert torch.cuda.is_available(), 'this torch sees no GPU'"
+	export CUDAARCHS=native && $(call install_apart,gpu) $(NO_ROOT)
+	PYTHONPATH=build/gpu/site python3 -m pytest tests/nn
+	PYTHONPATH=build/gpu/site python3 -m benchmarks --gpu --out build/bench-gpu.json $(BENCH)
 
 # The peers that only the benchmarks need go in a layer over the environment, not into it.
 build/peers/.installed: benchmarks/requirements.txt .conda/.environment

@@ -8,11 +8,12 @@ from typing import Any
 
 import torch
 
-from benchmarks import conv, harness, inputs, network, table
-from benchmarks.peers.network import cpu_peers
+from benchmarks import conv, gpu, harness, inputs, network, table
+from benchmarks.peers.network import cpu_peers, torch_peers
 from fourtop.nn import Hypergraphs
 
-NAMES = "selection", "hyperedges", "conv", "train", "score"
+GPU_NAMES = "conv", "train", "score"
+NAMES = "selection", "hyperedges", *GPU_NAMES
 
 
 def on_cpu(name: str, folder: Path, threads: int, rounds: int) -> dict[str, Any]:
@@ -28,9 +29,17 @@ def on_cpu(name: str, folder: Path, threads: int, rounds: int) -> dict[str, Any]
     return (network.train if name == "train" else network.score)(events, cpu_peers(), rounds)
 
 
+def on_gpu(name: str, rounds: int) -> dict[str, Any]:
+    events = inputs.toy_events()
+    if name == "conv":
+        return conv.run(Hypergraphs.build(events), torch_peers(), rounds, "cuda")
+    return gpu.run(name, events, rounds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--gpu", action="store_true", help="run those that use a GPU, there")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--out", type=Path, default=Path("build/bench.json"))
@@ -42,8 +51,13 @@ def main() -> None:
     results = {}
     for name in arguments.only:
         torch.compiler.reset()
-        results[name] = on_cpu(name, arguments.out.parent, arguments.threads, arguments.rounds)
-        results[name]["threads"] = arguments.threads
+        if not arguments.gpu:
+            result = on_cpu(name, arguments.out.parent, arguments.threads, arguments.rounds)
+            results[name] = result | {"threads": arguments.threads}
+        elif name in GPU_NAMES:
+            results[name] = on_gpu(name, arguments.rounds) | {"gpu": torch.cuda.get_device_name()}
+        else:
+            continue
         table.show(name, results[name])
     arguments.out.parent.mkdir(parents=True, exist_ok=True)
     arguments.out.write_text(json.dumps(results, indent=1) + "\n")

@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -62,6 +63,7 @@ def peak_megabytes(run: Callable[[], object]) -> float:
 
 def allocated_megabytes(run: Callable[[], object]) -> float:
     """The sum of all that one run asks of torch's allocator on the CPU."""
+    os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces itself
     with torch.profiler.profile(profile_memory=True) as profile:
         run()
     events = profile.profiler.kineto_results.events()  # type: ignore[union-attr]
@@ -70,19 +72,23 @@ def allocated_megabytes(run: Callable[[], object]) -> float:
     )
 
 
-def compare(contenders: dict[str, Contender], rounds: int) -> dict[str, Any]:
+def rates(contenders: dict[str, Contender], rounds: int) -> dict[str, float]:
     """Events a second, as the median over rounds in which each runs once, after a warm-up."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds + 1):
         for name, contender in contenders.items():
             time.sleep(0.25)  # until the last one's OpenMP threads stop spinning
             times[name].append(seconds(contender.run))
-    rates = {name: c.events / statistics.median(times[name][1:]) for name, c in contenders.items()}
-    ours = rates.pop(OURS)
+    return {name: c.events / statistics.median(times[name][1:]) for name, c in contenders.items()}
+
+
+def compare(contenders: dict[str, Contender], rounds: int) -> dict[str, Any]:
+    peers = rates(contenders, rounds)
+    ours = peers.pop(OURS)
     return {
         "ours": ours,
-        "peers": rates,
-        "ratio": ours / max(rates.values()),
+        "peers": peers,
+        "ratio": ours / max(peers.values()),
         "events": {name: contender.events for name, contender in contenders.items()},
         "peak_mb": {name: peak_megabytes(contender.run) for name, contender in contenders.items()},
     }
@@ -91,7 +97,8 @@ def compare(contenders: dict[str, Contender], rounds: int) -> dict[str, Any]:
 def growth(prepare: Callable[[int], Callable[[], object]], size: int) -> dict[str, list[float]]:
     """Time and memory of the run that `prepare` gives for `size`, and for ten times that."""
     runs = [prepare(size), prepare(10 * size)]
+    speeds = rates({str(i): Contender(run, 1) for i, run in enumerate(runs)}, rounds=3)
     return {
-        "seconds": [statistics.median(seconds(run) for _ in range(3)) for run in runs],
+        "seconds": [1 / speed for speed in speeds.values()],
         "peak_mb": [peak_megabytes(run) for run in runs],
     }

@@ -18,7 +18,7 @@ from fourtop.selection.events import Events
 from fourtop.training.trainer import Examples, Trainer
 
 RATE, DECAY, CLIP = 3e-4, 1e-4, 1.0
-_TRAINED, _SCORED = 64 * BATCH, 256 * BATCH
+_TRAINED, _SCORED = 48 * BATCH, 128 * BATCH
 
 
 def examples_of(source: Events, count: int) -> Examples:
@@ -81,7 +81,7 @@ def train(source: Events, peers: dict[str, Peer], rounds: int) -> dict[str, Any]
     return result | {
         "matrix_peak_gflops": peak / 1e9,
         "share_of_peak": 3 * matrix_flops(model, data.graphs) * result["ours"] / peak,
-        "tenfold": harness.growth(from_objects, 100_000),
+        "tenfold": harness.growth(from_objects, 40_000),
     }
 
 

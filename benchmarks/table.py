@@ -14,6 +14,8 @@ def show(name: str, result: dict[str, Any]) -> None:
         ratio, peak = result["ours"] / rate, result["peak_mb"][contender]
         total = f"{allocated[contender]:12.1f}" if allocated else ""
         print(f"  {contender:26}{rate:12,.0f}{ratio:8.1f}{peak:10.1f}", total)
+    if "ours_bfloat16" in result:
+        print(f"  {OURS + ', bfloat16':26}{result['ours_bfloat16']:12,.0f}")
     if "share_of_peak" in result:
         peak = result["matrix_peak_gflops"]
         print(f"  {result['share_of_peak']:.0%} of the matrix-multiply peak, {peak:.0f} GFLOP/s")

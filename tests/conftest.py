@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from fourtop import _core
+from fourtop.nn import operators
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -19,11 +20,27 @@ def _seeded():
     torch.set_num_threads(threads)
 
 
-@pytest.fixture(params=_core.instruction_sets())
-def instruction_set(request):
-    _core.use_instruction_set(request.param)
-    yield request.param
+WARPS = ["warps on the host", "cuda"]
+
+
+def _use_back_end(request, monkeypatch):
+    """Yields the device on which tensors meet that back end."""
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    if request.param == "warps on the host":
+        monkeypatch.setitem(operators.BACKENDS, "cpu", operators.BACKENDS["cuda"])
+    if request.param not in WARPS:
+        _core.use_instruction_set(request.param)
+    yield "cuda" if request.param == "cuda" else "cpu"
     _core.use_instruction_set(_core.instruction_sets()[0])
+
+
+instruction_set = pytest.fixture(
+    _use_back_end, params=_core.instruction_sets(), name="instruction_set"
+)
+warps = pytest.fixture(_use_back_end, params=WARPS, name="warps")
+back_end = pytest.fixture(_use_back_end, params=_core.instruction_sets() + WARPS, name="back_end")
+native = pytest.fixture(_use_back_end, params=[_core.instruction_sets()[0], "cuda"], name="native")
 
 
 @pytest.fixture(scope="session")

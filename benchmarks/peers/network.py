@@ -173,13 +173,7 @@ class PeerTrainer:
         self.model = copy.deepcopy(model).train()
         self._peer, self._clip = peer, clip
         self._parameters = list(self.model.parameters())
-        self._optimiser = torch.optim.AdamW(
-            self._parameters,
-            rate,
-            weight_decay=decay,
-            fused=True,
-            capturable=self._parameters[0].is_cuda,
-        )
+        self._optimiser = torch.optim.AdamW(self._parameters, rate, weight_decay=decay, fused=True)
 
     def step(self, inputs: Inputs, labels: Tensor, weights: Tensor) -> Tensor:
         self._optimiser.zero_grad()
@@ -192,11 +186,14 @@ class PeerTrainer:
         return loss.detach()
 
 
-def cpu_peers() -> dict[str, Peer]:
+def torch_peers() -> dict[str, Peer]:
     return {
         "scatter": Peer(Scatter()),
         "dense": Peer(Dense()),
         "scatter, compiled": Peer(Scatter(), compiled=True),
         "dense, compiled": Peer(Dense(), compiled=True),
-        "PyTorch Geometric": Peer(Geometric()),
     }
+
+
+def cpu_peers() -> dict[str, Peer]:
+    return torch_peers() | {"PyTorch Geometric": Peer(Geometric())}

@@ -32,6 +32,7 @@ inline void translate_errors() {
 void register_cuts(py::module_& module);
 void register_events(py::module_& module);
 void register_conv(py::module_& module);
+void register_cuda(py::module_& module);
 void register_network(py::module_& module);
 
 }  // namespace fourtop::bindings

@@ -7,5 +7,6 @@ PYBIND11_MODULE(_core, module) {
   register_cuts(module);
   register_events(module);
   register_conv(module);
+  register_cuda(module);
   register_network(module);
 }

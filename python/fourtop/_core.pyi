@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -105,6 +105,13 @@ conv_backward64 = conv_backward32
 def conv_scratch_size(n_nodes: int, n_edges: int, n_slots: int, stride: int, /) -> int: ...
 def instruction_sets() -> list[str]: ...
 def use_instruction_set(name: str, /) -> None: ...
+
+# Takes the kernel's name, the rows' type, sizes, tensors, dropout, the device and the stream.
+_Launch: TypeAlias = Callable[
+    [str, str, dict[str, int], dict[str, _Tensor | None], float, int, int], None
+]
+launch_on_host: _Launch
+launch_on_device: _Launch | None
 
 class Dataset:
     def __init__(self, graphs: object, /) -> None: ...

@@ -132,6 +132,7 @@ class Training(Table):
     learning_rate: Positive = 3e-4
     weight_decay: NonNegative = 1e-4
     gradient_clip: Positive = 1.0
+    device: Literal["cpu", "cuda"] = "cpu"
     patience: Annotated[int, Field(ge=1)] = 5
 
 

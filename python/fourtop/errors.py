@@ -25,6 +25,10 @@ class FolderError(FourtopError):
     """The output folder is in use, holds someone else's file, or lacks an earlier stage."""
 
 
+class DeviceError(FourtopError):
+    """The GPU is absent, cannot be used by this build, or disagrees with the CPU."""
+
+
 class MissingRootError(FourtopError):
     """A stage needs ROOT, and this installation has none."""
 

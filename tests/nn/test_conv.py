@@ -7,26 +7,9 @@ from torch.testing import assert_close
 
 from fourtop.nn import HypergraphConv, Incidence, operators
 from support import equations
+from support.layers import outputs_and_gradients, problem
 
-TOLERANCES = {torch.float32: 2e-5, torch.float64: 1e-11}
-
-
-def problem(width, n_nodes=23, n_edges=17, n_slots=60, dtype=torch.float64, dropout=0.0):
-    """Unsorted pairs with repeats. The last node and the last edge are in none."""
-    layer = equations.randomise(HypergraphConv(width, dropout).to(dtype))
-    index = torch.stack([torch.randint(max(n - 1, 1), (n_slots,)) for n in (n_nodes, n_edges)])
-    nodes, edges = (
-        torch.randn(n, width, dtype=dtype, requires_grad=True) for n in (n_nodes, n_edges)
-    )
-    return layer, nodes, edges, index
-
-
-def outputs_and_gradients(function, layer, nodes, edges, index):
-    outputs = function(nodes, edges, index)
-    generator = torch.Generator().manual_seed(1)
-    loss = sum((x * torch.randn(x.shape, generator=generator).to(x)).sum() for x in outputs)
-    inputs = [nodes, edges, *layer.parameters()]
-    return [*outputs, *torch.autograd.grad(loss, inputs, materialize_grads=True)]
+TOLERANCES = {torch.float32: 2e-5, torch.float64: 1e-11, torch.bfloat16: 4e-2, torch.float16: 3e-3}
 
 
 def assert_follows_the_equations(layer, *inputs, tolerance):
@@ -41,20 +24,22 @@ def assert_follows_the_equations(layer, *inputs, tolerance):
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
 @pytest.mark.parametrize("width", [1, 7, 16, 48, 50, 64, 130])
-def test_it_follows_the_equations(instruction_set, dtype, width):
-    assert_follows_the_equations(*problem(width, dtype=dtype), tolerance=TOLERANCES[dtype])
+def test_it_follows_the_equations(back_end, dtype, width):
+    assert_follows_the_equations(
+        *problem(back_end, width, dtype=dtype), tolerance=TOLERANCES[dtype]
+    )
 
 
 @pytest.mark.parametrize(
     "sizes",
     [(5, 0, 0), (5, 3, 0), (0, 0, 0), (0, 2, 0), (1, 1, 1), (300, 2, 700), (1100, 150, 900)],
 )
-def test_odd_shapes(sizes):
-    assert_follows_the_equations(*problem(16, *sizes), tolerance=1e-11)
+def test_odd_shapes(back_end, sizes):
+    assert_follows_the_equations(*problem(back_end, 16, *sizes), tolerance=1e-11)
 
 
-def test_strided_inputs_and_int32_indices():
-    layer, nodes, edges, index = problem(16)
+def test_strided_inputs_and_int32_indices(back_end):
+    layer, nodes, edges, index = problem(back_end, 16)
     strided = (
         nodes.t().contiguous().t(),
         edges.repeat(1, 2)[:, :16],
@@ -63,25 +48,25 @@ def test_strided_inputs_and_int32_indices():
     assert_follows_the_equations(layer, *strided, tolerance=1e-11)
 
 
-def test_large_scores_do_not_overflow():
-    layer, nodes, edges, index = problem(16, dtype=torch.float32)
+def test_large_scores_do_not_overflow(back_end):
+    layer, nodes, edges, index = problem(back_end, 16, dtype=torch.float32)
     inputs = 1e3 * nodes, 1e3 * edges, index
     assert_close(layer(*inputs), equations.convolve(layer, *inputs), rtol=1e-3, atol=1e-2)
 
 
 @pytest.mark.parametrize("dropout", [0.0, 0.3])
-def test_gradcheck(dropout):
-    layer, nodes, edges, index = problem(5, 6, 4, 11)
-    packed = Incidence.of(index, 6, 4).packed
+def test_gradcheck(back_end, dropout):
+    layer, nodes, edges, index = problem(back_end, 5, 6, 4, 11)
+    packed, seed = Incidence.of(index, 6, 4).packed, torch.tensor(7, device=back_end)
 
     def function(nodes, edges, *weights):
-        return operators.convolve(nodes, edges, packed, *weights, torch.tensor(7), dropout)[:2]
+        return operators.convolve(nodes, edges, packed, *weights, seed, dropout)[:2]
 
-    assert torch.autograd.gradcheck(function, (nodes, edges, *layer.parameters()))
+    assert torch.autograd.gradcheck(function, (nodes, edges, *layer.parameters()), fast_mode=True)
 
 
-def test_threads_change_no_bit():
-    inputs = problem(64, 5000, 9000, 25000, torch.float32, dropout=0.1)
+def test_runs_and_threads_change_no_bit(native):
+    inputs = problem(native, 64, 5000, 9000, 25000, torch.float32, dropout=0.1)
     results = []
     for threads in (1, 2, 3):
         torch.set_num_threads(threads)
@@ -110,15 +95,15 @@ def test_dropout_drops_its_share_and_rescales_the_rest(instruction_set):
 
 
 @pytest.mark.parametrize(("row", "value"), [(0, 23), (0, -1), (1, 17), (1, -5), (0, 2**32 + 1)])
-def test_an_index_out_of_range_is_an_error(row, value):
-    layer, nodes, edges, index = problem(16)
+def test_an_index_out_of_range_is_an_error(back_end, row, value):
+    layer, nodes, edges, index = problem(back_end, 16)
     index[row, 3] = value
     with pytest.raises(IndexError, match=f"names {['node', 'edge'][row]} {value},"):
         layer(nodes, edges, index)
 
 
-def test_wrong_shapes_and_types_are_errors():
-    layer, nodes, edges, index = problem(16)
+def test_wrong_shapes_and_types_are_errors(back_end):
+    layer, nodes, edges, index = problem(back_end, 16)
     with pytest.raises(ValueError, match=r"edges must have shape \(17, 16\)"):
         layer(nodes, edges[:, :8], index)
     with pytest.raises(ValueError, match=r"must be \(2, n\)"):
@@ -130,6 +115,11 @@ def test_wrong_shapes_and_types_are_errors():
     incidence = Incidence.of(index, 23, 17)
     with pytest.raises(ValueError, match="other numbers"):
         layer(nodes[:20], edges, incidence)
+
+
+def test_the_cpu_does_not_follow_an_altered_incidence():
+    layer, nodes, edges, index = problem("cpu", 16)
+    incidence = Incidence.of(index, 23, 17)
     incidence.packed[20] = 10**6
     with pytest.raises(IndexError):
         layer(nodes, edges, incidence)

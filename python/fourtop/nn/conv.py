@@ -74,6 +74,9 @@ class HypergraphConv(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Returns the new features of the nodes and of the edges."""
         incidence = Incidence.of(hyperedge_index, nodes.shape[0], edges.shape[0])
+        if nodes.dtype != edges.dtype:  # as under autocast, when only one came through a Linear
+            common = torch.promote_types(nodes.dtype, edges.dtype)
+            nodes, edges = nodes.to(common), edges.to(common)
         dropout = self.dropout if self.training else 0.0
         seed = torch.randint(2**31, (), device=nodes.device) if dropout else None
         nodes, edges, _, _ = operators.convolve(

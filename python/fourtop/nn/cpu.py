@@ -20,12 +20,13 @@ def incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:
     return packed
 
 
-def new_saved_rows(given: Operands) -> Tensor:
+def new_saved(given: Operands) -> tuple[Tensor, Tensor]:
     n_nodes, width = given.nodes.shape
-    return given.nodes.new_empty(SAVED_ROWS, n_nodes, _stride(width), dtype=given.sum_dtype)
+    rows = given.nodes.new_empty(SAVED_ROWS, n_nodes, stride(width), dtype=given.sum_dtype)
+    return rows, rows.new_empty(n_nodes + sum(given.sizes))
 
 
-def _stride(width: int) -> int:
+def stride(width: int) -> int:
     return (width + _core.ROW_ALIGNMENT - 1) // _core.ROW_ALIGNMENT * _core.ROW_ALIGNMENT
 
 
@@ -38,14 +39,14 @@ def _pad(tensor: Tensor, axes: int, by: int) -> Tensor:
 def _prepare(given: Operands, tensors: Sequence[Tensor]) -> list[Tensor]:
     """As the kernels want them: of one type, contiguous, and with rows padded by zeros."""
     width, dtype = given.nodes.shape[1], given.sum_dtype
-    if padding := _stride(width) - width:
+    if padding := stride(width) - width:
         tensors = [_pad(x, axes, padding) for x, axes in zip(tensors, _WIDTH_AXES, strict=False)]
     return [(x if x.dtype == dtype else x.to(dtype)).contiguous() for x in tensors]
 
 
 def _restore(given: Operands, tensors: list[Tensor]) -> list[Tensor]:
     width = given.nodes.shape[1]
-    if padding := _stride(width) - width:
+    if padding := stride(width) - width:
         tensors = [_pad(x, axes, -padding) for x, axes in zip(tensors, _WIDTH_AXES, strict=False)]
     pairs = zip(tensors, given.differentiable, strict=False)
     return [x if x.dtype == like.dtype else x.to(like.dtype) for x, like in pairs]
@@ -54,13 +55,13 @@ def _restore(given: Operands, tensors: list[Tensor]) -> list[Tensor]:
 def _call(given: Operands) -> _core.ConvCall:
     width, seed = given.nodes.shape[1], 0 if given.seed is None else int(given.seed) % 2**32
     threads = torch.get_num_threads()
-    return _core.ConvCall(*given.sizes, width, _stride(width), given.dropout, seed, threads)
+    return _core.ConvCall(*given.sizes, width, stride(width), given.dropout, seed, threads)
 
 
 def forward(given: Operands) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     inputs = _prepare(given, given.differentiable)
     outputs = [torch.empty_like(x) for x in inputs[:2]]
-    rows, scalars = new_saved_rows(given), given.new_scalars()
+    rows, scalars = new_saved(given)
     kernel = _core.conv_forward64 if rows.dtype == torch.float64 else _core.conv_forward32
     kernel(_call(given), inputs, (given.incidence.contiguous(), rows, scalars), outputs)
     nodes, edges = _restore(given, outputs)

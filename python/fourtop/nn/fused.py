@@ -1,14 +1,21 @@
 """An HGNN run whole in C++, from the flat hypergraphs to the gradient of the loss."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from fourtop import _core
 from fourtop.nn.hgnn import HGNN
 from fourtop.nn.hypergraphs import Hypergraphs
+
+
+def flatten(tensors: Iterable[Tensor]) -> Tensor:
+    """A model's parameters, or their gradients, in the layout of cpp/network/parameters.hpp."""
+    return torch.cat([tensor.detach().t().flatten() for tensor in tensors])
 
 
 class FusedHGNN:
@@ -20,13 +27,11 @@ class FusedHGNN:
 
     def __init__(self, model: HGNN) -> None:
         self._model = model
-        flat = torch.cat([parameter.detach().t().flatten() for parameter in model.parameters()])
-        self.parameters = flat.cpu()
-        self.parameters.grad = torch.zeros_like(self.parameters)
-        self._values = self.parameters.numpy()
-        self._gradient = self.parameters.grad.numpy()
+        self.parameters = flatten(model.parameters()).cpu()
+        self.gradient = torch.zeros_like(self.parameters)
+        self._values, self._gradient = self.parameters.numpy(), self.gradient.numpy()
         self._standardisation = torch.cat(list(model.buffers())).cpu().numpy()
-        kind = _core.Network64 if flat.dtype == torch.float64 else _core.Network32
+        kind = _core.Network64 if self.parameters.dtype == torch.float64 else _core.Network32
         self._network: _core._Network[Any] = kind(*model.shape)
 
     def logits(self, graphs: Hypergraphs, events: NDArray[np.int64]) -> NDArray[np.floating]:
@@ -43,10 +48,11 @@ class FusedHGNN:
         weights: NDArray[np.float32],
         seed: int,
     ) -> float:
-        """Returns the mean of weight × binary cross-entropy, and overwrites `parameters.grad`.
+        """Returns the mean of weight × binary cross-entropy, and sets `parameters.grad`.
 
         `labels` and `weights` have an entry for every event of `graphs`. `seed` picks the dropout.
         """
+        self.parameters.grad = self.gradient
         return self._network.loss(
             self._values,
             self._standardisation,

@@ -72,6 +72,15 @@ class HGNN(nn.Module):
         self.layers = nn.ModuleList(HypergraphConv(width, dropout) for _ in range(depth))
         self.head = _perceptron(2 * width, width, 1, dropout)
 
+    def encode(self, nodes: Tensor, edges: Tensor, hyperedge_index: Tensor | Incidence) -> Tensor:
+        """The nodes after the last convolution."""
+        incidence = Incidence.of(hyperedge_index, nodes.shape[0], edges.shape[0])
+        nodes = self.node_embedding(self.node_inputs(nodes))
+        edges = self.edge_embedding(self.edge_inputs(edges))
+        for layer in self.layers:
+            nodes, edges = layer(nodes, edges, incidence)
+        return nodes
+
     def forward(
         self,
         nodes: Tensor,
@@ -81,12 +90,7 @@ class HGNN(nn.Module):
         n_events: int | None = None,
     ) -> Tensor:
         """`batch` gives each node's event. Pass `n_events` to spare a look at its largest entry."""
-        incidence = Incidence.of(hyperedge_index, nodes.shape[0], edges.shape[0])
-        nodes = self.node_embedding(self.node_inputs(nodes))
-        edges = self.edge_embedding(self.edge_inputs(edges))
-        for layer in self.layers:
-            nodes, edges = layer(nodes, edges, incidence)
-
+        nodes = self.encode(nodes, edges, hyperedge_index)
         n_events = int(batch.max()) + 1 if n_events is None else n_events
         empty = nodes.new_zeros(n_events, nodes.shape[1])
         owners = batch[:, None].expand_as(nodes)

@@ -25,6 +25,9 @@ class Batch(NamedTuple):
     batch: Tensor
     n_events: int
 
+    def to(self, device: torch.device | str) -> "Batch":
+        return Batch._make([*(tensor.to(device) for tensor in self[:4]), self.n_events])
+
 
 @dataclass(frozen=True)
 class Hypergraphs:

@@ -73,13 +73,3 @@ class Operands(NamedTuple):
             raise TypeError("incidence must come from fourtop::incidence")
         if not 0 <= self.dropout < 1 or (self.dropout and self.seed is None):
             raise ValueError("dropout must be in [0, 1), and come with a seed")
-
-    def split_scalars(self, scalars: Tensor) -> dict[str, Tensor]:
-        """Names the parts of the vector that the forward pass leaves for the backward one."""
-        n_nodes, n_edges, n_slots = self.sizes
-        names = "node_scores", "inverse_spreads", "edge_scores", "attention"
-        parts = scalars.split_with_sizes([n_nodes, n_nodes, n_edges, n_slots])
-        return dict(zip(names, parts, strict=True))
-
-    def new_scalars(self) -> Tensor:
-        return self.nodes.new_empty(self.nodes.shape[0] + sum(self.sizes), dtype=self.sum_dtype)

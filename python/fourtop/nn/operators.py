@@ -1,11 +1,14 @@
 """Registers the convolution with torch, so that autograd, autocast and torch.compile know it."""
 
+from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from fourtop.nn import cpu
+from fourtop.nn.cuda import conv as cuda
+from fourtop.nn.cuda.self_check import check_once
 from fourtop.nn.operands import Operands, check_index, packed_size
 
 _OPERANDS = (
@@ -25,16 +28,26 @@ incidence = torch.ops.fourtop.incidence.default
 convolve = torch.ops.fourtop.convolve.default
 """Returns the nodes, the edges, and two tensors that only the backward pass reads."""
 
+BACKENDS: dict[str, ModuleType] = {"cpu": cpu, "cuda": cuda}
+
+
+def _backend(tensor: Tensor) -> Any:
+    return BACKENDS["cuda" if tensor.is_cuda else "cpu"]
+
 
 def _incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:
     check_index(hyperedge_index, n_nodes, n_edges)
-    return cpu.incidence(hyperedge_index, n_nodes, n_edges)
+    packed: Tensor = _backend(hyperedge_index).incidence(hyperedge_index, n_nodes, n_edges)
+    return packed
 
 
-def _convolve(*arguments: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _convolve(*arguments: Any) -> tuple[Tensor, ...]:
     given = Operands(*arguments)
     given.check()
-    return cpu.forward(given)
+    backend = _backend(given.nodes)
+    if backend is cuda:
+        check_once(given.nodes)
+    return tuple(backend.forward(given))
 
 
 def _convolve_backward(
@@ -42,7 +55,8 @@ def _convolve_backward(
 ) -> list[Tensor]:
     given = Operands(*arguments)
     given.check()
-    return cpu.backward(given, rows.contiguous(), scalars.contiguous(), nodes_out, edges_out)
+    saved = rows.contiguous(), scalars.contiguous()
+    return list(_backend(rows).backward(given, *saved, nodes_out, edges_out))
 
 
 def _fake_incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tensor:
@@ -50,10 +64,10 @@ def _fake_incidence(hyperedge_index: Tensor, n_nodes: int, n_edges: int) -> Tens
     return hyperedge_index.new_empty(size, dtype=torch.int32)
 
 
-def _fake_convolve(*arguments: Any) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def _fake_convolve(*arguments: Any) -> tuple[Tensor, ...]:
     given = Operands(*arguments)
     nodes, edges = (x.new_empty(x.shape) for x in (given.nodes, given.edges))
-    return nodes, edges, cpu.new_saved_rows(given), given.new_scalars()
+    return nodes, edges, *_backend(nodes).new_saved(given)
 
 
 def _fake_convolve_backward(*arguments: Any) -> list[Tensor]:
@@ -86,5 +100,6 @@ for _name, _real, _fake in (
     ("convolve_backward", _convolve_backward, _fake_convolve_backward),
 ):
     _library.impl(_name, _real, "CPU")
+    _library.impl(_name, _real, "CUDA")
     torch.library.register_fake(f"fourtop::{_name}", _fake, lib=_library)
 torch.library.register_autograd("fourtop::convolve", _backward, setup_context=_save, lib=_library)

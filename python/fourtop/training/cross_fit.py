@@ -14,7 +14,7 @@ from fourtop.training import folds, loop
 from fourtop.training.bundle import Bundle, Design, scores_of
 from fourtop.training.metrics import Ranking
 from fourtop.training.scores import Scores, rows_of
-from fourtop.training.trainer import Examples, Trainer
+from fourtop.training.trainer import Examples
 
 _MIN_EVENTS_OF_CLASS = 10  # in each set of each fold
 _THRESHOLD_BACKGROUND_MIN = 10  # effective validation events above a threshold
@@ -43,12 +43,10 @@ def train_tagger(
         training, validation = folds.training_and_validation(events.keys, design.split, fold)
         rng = np.random.default_rng([analysis.seed, fold])
         model = _new_model(design, examples.graphs, training, rng)
-        recipe = analysis.training
-        trainer = Trainer(
-            model, examples, recipe.batch_size, recipe.weight_decay, recipe.gradient_clip
-        )
         share = progress.part(report, fold, n_models)
-        histories.append(loop.fit(trainer, training, validation, recipe, rng, share))
+        histories.append(
+            loop.fit(model, examples, training, validation, analysis.training, rng, share)
+        )
         ranking = Ranking(scores_of(model, examples.graphs, validation), is_signal[validation])
         thresholds.append(ranking.best_threshold(weights[validation], _THRESHOLD_BACKGROUND_MIN))
         models.append(model.eval())

@@ -18,40 +18,46 @@ class Examples:
     labels: NDArray[np.float32]
     weights: NDArray[np.float32]
 
+    def loss(self, events: NDArray[np.int64], logits: NDArray[np.floating]) -> float:
+        """The weighted mean of the binary cross-entropy; NaN if the network has diverged."""
+        with np.errstate(invalid="ignore"):
+            losses = np.logaddexp(0, logits, dtype=np.float64) - self.labels[events] * logits
+        return float(np.average(losses, weights=self.weights[events]))
+
 
 class Trainer:
     def __init__(
         self, model: HGNN, examples: Examples, batch_size: int, weight_decay: float, clip: float
     ) -> None:
-        self.network = FusedHGNN(model)
+        self._network = FusedHGNN(model)
         self._examples = examples
         self._batch_size = batch_size
         self._clip = clip
         self._optimiser = torch.optim.AdamW(
-            [self.network.parameters], weight_decay=weight_decay, fused=True
+            [self._network.parameters], weight_decay=weight_decay, fused=True
         )
 
     def epoch(
         self, events: NDArray[np.int64], learning_rate: float, rng: np.random.Generator
     ) -> float:
         """One pass over `events` in a random order. Returns their mean loss."""
-        data, parameters = self._examples, self.network.parameters
+        data, parameters = self._examples, self._network.parameters
         self._optimiser.param_groups[0]["lr"] = learning_rate
         order = rng.permutation(events)
         total = 0.0
         for start in range(0, len(order), self._batch_size):
             batch = order[start : start + self._batch_size]
             seed = int(rng.integers(2**32))
-            total += len(batch) * self.network.backward(
+            total += len(batch) * self._network.backward(
                 data.graphs, batch, data.labels, data.weights, seed
             )
             torch.nn.utils.clip_grad_norm_(parameters, self._clip)
             self._optimiser.step()
         return total / len(order)
 
-    def validation_loss(self, events: NDArray[np.int64]) -> float:
-        data = self._examples
-        logits = self.network.logits(data.graphs, events).astype(np.float64)
-        with np.errstate(invalid="ignore"):  # a diverged network gives NaN, which fit() reports
-            losses = np.logaddexp(0, logits) - data.labels[events] * logits
-        return float(np.average(losses, weights=data.weights[events]))
+    def logits(self, events: NDArray[np.int64]) -> NDArray[np.floating]:
+        return self._network.logits(self._examples.graphs, events)
+
+    def write_back(self) -> None:
+        """Copies the parameters, as they now are, into the model."""
+        self._network.write_back()

@@ -1,0 +1,8 @@
+# Only for compiling the GPU kernels on a machine that has no CUDA: make test-nvcc
+name: fourtop-cuda
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cuda-nvcc=13.0
+  - gxx_linux-64=14

@@ -1,0 +1,1 @@
+"""The CUDA back end. Given tensors on the CPU, it runs the same kernels there, slowly."""
