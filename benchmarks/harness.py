@@ -29,13 +29,16 @@ def keep_freed_memory() -> None:
     _LIBC.mallopt(mmap_threshold, 2**25)
 
 
+def _now() -> float:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
 def seconds(run: Callable[[], object]) -> float:
-    wait = torch.cuda.synchronize if torch.cuda.is_initialized() else lambda: None
-    wait()
-    start = time.perf_counter()
+    start = _now()
     run()
-    wait()
-    return time.perf_counter() - start
+    return _now() - start
 
 
 def peak_megabytes(run: Callable[[], object]) -> float:
@@ -66,7 +69,7 @@ def allocated_megabytes(run: Callable[[], object]) -> float:
     os.environ.setdefault("KINETO_LOG_LEVEL", "6")  # or the profiler announces itself
     with torch.profiler.profile(profile_memory=True) as profile:
         run()
-    events = profile.profiler.kineto_results.events()  # type: ignore[union-attr]
+    events = profile.profiler.kineto_results.events()
     return float(
         sum(max(event.nbytes(), 0) for event in events if event.name() == "[memory]") / 1e6
     )

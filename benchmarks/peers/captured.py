@@ -1,5 +1,8 @@
 """Plain PyTorch in a CUDA graph. It borrows our batch cutter, which gives it fixed shapes."""
 
+import functools
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -33,12 +36,17 @@ def _logits(
 
 
 class Captured(DeviceTrainer):
-    logits_of = staticmethod(_logits)
+    @staticmethod
+    def function() -> Callable[..., Tensor]:
+        return _logits
 
     def forward(self, model: HGNN, batch: DeviceBatch) -> Tensor:
         structure = batch.incidence.packed, batch.plan, batch.capacity[2]
-        return self.logits_of(model, batch.nodes, batch.edges, *structure)
+        return self.function()(model, batch.nodes, batch.edges, *structure)
 
 
 class CapturedAndCompiled(Captured):
-    logits_of = staticmethod(torch.compile(_logits, dynamic=False))
+    @staticmethod
+    @functools.cache
+    def function() -> Callable[..., Tensor]:
+        return torch.compile(_logits, dynamic=False)

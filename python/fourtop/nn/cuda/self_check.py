@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from types import ModuleType
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -36,7 +37,7 @@ def check_once(like: Tensor) -> None:
     refuse_capture(like, "call the layer once")
     # Wider than a warp, with one edge that has more members than a warp has lanes.
     width, n_nodes, n_edges, n_slots = 40, 21, 13, 90
-    source = {"generator": torch.Generator().manual_seed(0), "device": "cpu"}
+    source: dict[str, Any] = {"generator": torch.Generator().manual_seed(0), "device": "cpu"}
     index = torch.stack([torch.randint(n - 1, (n_slots,), **source) for n in (n_nodes, n_edges)])
     index[1, :40] = 3
     rows, square = [(n_nodes, width), (n_edges, width)], (width, width)
