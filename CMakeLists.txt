@@ -27,6 +27,7 @@ add_library(fourtop_physics SHARED
   cpp/event/bsm.cpp cpp/event/cms.cpp cpp/event/key.cpp
   cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp)
 target_compile_features(fourtop_physics PUBLIC cxx_std_20)
+target_compile_options(fourtop_physics PRIVATE -ffp-contract=off)  # the same cuts on every machine
 target_link_libraries(fourtop_physics PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(fourtop_network STATIC

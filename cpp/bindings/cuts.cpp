@@ -37,6 +37,8 @@ void register_cuts(py::module_& module) {
       .def_static("cms",
                   [=](const Cuts& cuts) {
                     check_bit(cuts.btag_bit);
+                    require(std::max(cuts.jet_eta_max, cuts.lepton_eta_max) <= 12,
+                            "an eta cut can be 12 at most");
                     return cms::selection(cuts);
                   })
       .def_static("bsm",

@@ -3,6 +3,7 @@
 #include "hypergraph/edges.hpp"
 
 #include "event/kinematics.hpp"
+#include "hypergraph/elementary.hpp"
 
 namespace fourtop::hypergraph {
 namespace {
@@ -10,6 +11,27 @@ namespace {
 Edge edge_of(int a, int b, int c, int d, double mean_distance) {
   using Byte = std::uint8_t;
   return {{Byte(a), Byte(b), Byte(c), Byte(d)}, static_cast<float>(mean_distance)};
+}
+
+/// Fills the triangle row by row. A row's last group spills into the next, which then replaces it.
+FOURTOP_CLONED void find_distances(const Objects& objects, double* __restrict row) {
+  double etas[kMaxObjects + kGroup], phis[kMaxObjects + kGroup];
+  int n = 0;
+  objects.for_each([&](const auto& object) {
+    etas[n] = object.eta;
+    phis[n++] = principal_angle(object.phi);
+  });
+  std::fill_n(etas + n, kGroup, 0.0);
+  std::fill_n(phis + n, kGroup, 0.0);
+  for (int higher = 1; higher < n; row += higher++) {
+    for (int group = 0; group < higher; group += kGroup) {
+#pragma omp simd simdlen(kGroup)
+      for (int lane = 0; lane < kGroup; ++lane) {
+        row[group + lane] =
+            delta_r(etas[group + lane], phis[group + lane], etas[higher], phis[higher]);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -20,7 +42,7 @@ EdgeFinder::EdgeFinder(Radii radii) : radii_(radii) {
       pairs_.push_back(edge_of(lower, higher, Edge::kNone, Edge::kNone, 0).members);
     }
   }
-  distances_.resize(pairs_.size());
+  distances_.resize(pairs_.size() + kGroup);
 }
 
 std::span<const Edge> EdgeFinder::find(const Objects& objects) {
@@ -34,20 +56,14 @@ std::span<const Edge> EdgeFinder::find(const Objects& objects) {
 }
 
 Edge* EdgeFinder::add_pairs(const Objects& objects, Edge* out) {
-  std::array<double, kMaxObjects> etas, phis;
-  int n = 0;
-  objects.for_each([&](const auto& object) {
-    etas[n] = object.eta;
-    phis[n++] = principal_angle(object.phi);
-  });
+  const int n_pairs = place(0, objects.n_jets() + objects.n_leptons());
   const auto* pairs = pairs_.data();
   double* distances = distances_.data();
+  find_distances(objects, distances);
   const double radius = radii_.pair;
-  for (int i = 0; i < place(0, n); ++i) {
-    const int a = pairs[i][0], b = pairs[i][1];
-    const double distance = distances[i] = delta_r(etas[a], phis[a], etas[b], phis[b]);
-    *out = {pairs[i], static_cast<float>(distance)};
-    out += distance < radius;
+  for (int i = 0; i < n_pairs; ++i) {
+    *out = {pairs[i], static_cast<float>(distances[i])};
+    out += distances[i] < radius;
   }
   return out;
 }

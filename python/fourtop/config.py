@@ -29,6 +29,7 @@ def _as_file_name(name: str) -> str:
 Distinct = Annotated[list[_Item], AfterValidator(_without_repeats)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Eta = Annotated[float, Field(gt=0, le=12)]
 Count = Annotated[int, Field(ge=0, le=1000)]
 NonZeroCount = Annotated[int, Field(ge=1, le=1000)]
 Uncertainty = Annotated[float, Field(ge=0, lt=2)]
@@ -43,10 +44,10 @@ class Table(BaseModel):
 
 class Cuts(Table):
     jet_pt_min: Positive = _CUTS.jet_pt_min
-    jet_eta_max: Positive = _CUTS.jet_eta_max
+    jet_eta_max: Eta = _CUTS.jet_eta_max
     btag_bit: Annotated[int, Field(ge=0, le=31)] = _CUTS.btag_bit
     lepton_pt_min: Positive = _CUTS.lepton_pt_min
-    lepton_eta_max: Positive = _CUTS.lepton_eta_max
+    lepton_eta_max: Eta = _CUTS.lepton_eta_max
     electron_isolation_max: NonNegative = _CUTS.electron_isolation_max
     muon_isolation_max: NonNegative = _CUTS.muon_isolation_max
     z_mass: Positive = _CUTS.z_mass

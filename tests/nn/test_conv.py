@@ -38,6 +38,16 @@ def test_odd_shapes(back_end, sizes):
     assert_follows_the_equations(*problem(back_end, 16, *sizes), tolerance=1e-11)
 
 
+@pytest.mark.parametrize("bridged", [False, True])
+def test_a_batch_of_separate_graphs(bridged):
+    batch = equations.random_hypergraphs(160, edges=(0, 9)).batch(torch.arange(160).numpy())
+    index = batch.hyperedge_index
+    if bridged:
+        index = torch.cat([index, torch.tensor([[0, 500], [60, 200]])], dim=1)
+    layer, nodes, edges, _ = problem("cpu", 16, len(batch.nodes) + 2, len(batch.edges) + 3)
+    assert_follows_the_equations(layer, nodes, edges, index, tolerance=1e-11)
+
+
 def test_strided_inputs_and_int32_indices(back_end):
     layer, nodes, edges, index = problem(back_end, 16)
     strided = (
@@ -65,8 +75,12 @@ def test_gradcheck(back_end, dropout):
     assert torch.autograd.gradcheck(function, (nodes, edges, *layer.parameters()), fast_mode=True)
 
 
-def test_runs_and_threads_change_no_bit(native):
+@pytest.mark.parametrize("separate", [False, True])
+def test_runs_and_threads_change_no_bit(native, separate):
     inputs = problem(native, 64, 5000, 9000, 25000, torch.float32, dropout=0.1)
+    if separate:
+        nodes, edges = inputs[3]
+        nodes.copy_(edges // 18 * 10 + nodes % 10)
     results = []
     for threads in (1, 2, 3):
         torch.set_num_threads(threads)

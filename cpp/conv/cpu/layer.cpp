@@ -4,39 +4,15 @@
 
 #include "conv/cpu/buffer.hpp"
 #include "conv/cpu/kernels.hpp"
+#include "conv/cpu/schedule.hpp"
 #include "conv/cpu/transpose.hpp"
 
 namespace fourtop::conv::cpu {
 namespace {
 
-constexpr int kTile = 96;  // rows that go through a phase together, while they are in the cache
-constexpr int kRowsPerShare = 512, kMaxShares = 64;
-
-/// The work is cut into shares by its size alone, so the sums do not depend on the threads.
-/// A power of two divides evenly among the usual numbers of them.
-int count_shares(int n_nodes, int n_edges) {
-  const int rows = std::max(n_nodes, n_edges);
-  int shares = 1;
-  while (shares < kMaxShares && 2 * shares * kRowsPerShare <= rows) shares *= 2;
-  return shares;
-}
-
-/// Call from a parallel region. Returns when all threads are done.
-template <class Work>
-void for_tiles(int rows, int shares, Work work) {
-#pragma omp for schedule(static)
-  for (int share = 0; share < shares; ++share) {
-    const auto edge = [&](std::int64_t i) { return static_cast<int>(rows * i / shares); };
-    const int end = edge(share + 1);
-    for (int begin = edge(share); begin < end; begin += kTile) {
-      work(Range{begin, std::min(begin + kTile, end)}, share);
-    }
-  }
-}
-
 /// A share's sums of the weights' gradients; a tile of rows follows them in the scratch space.
 std::int64_t count_sums(std::int64_t d) { return 2 * d * d + 4 * d; }
-std::int64_t share_size(std::int64_t d) { return count_sums(d) + kTile * d; }
+std::int64_t share_size(std::int64_t d) { return count_sums(d) + Schedule::kTile * d; }
 
 /// The matrices are left in torch's layout, which is the one that the backward pass wants.
 template <class T>
@@ -84,7 +60,6 @@ void write_gradients(const Problem<T>& problem, const LayerWeights<T*>& sums, Pa
 template <class T>
 void forward(const Problem<T>& problem, Features<T*> outputs, int threads) {
   const Kernels<T>& k = kernels<T>();
-  const int n_nodes = problem.incidence.n_nodes, n_edges = problem.incidence.n_edges;
   const std::int64_t d = problem.stride;
   const Buffer<T> weights(2 * d * d + d);
   T *node = weights.data(), *update = node + d * d;
@@ -95,18 +70,16 @@ void forward(const Problem<T>& problem, Features<T*> outputs, int threads) {
   layer.weights.update = update;
   layer.nodes_out = outputs.nodes;
   layer.edges_out = outputs.edges;
-  const int shares = count_shares(n_nodes, n_edges);
-#pragma omp parallel num_threads(threads) if (shares > 1)
-  {
-    for_tiles(n_nodes, shares, [&](Range rows, int) { k.project(layer, rows); });
-    for_tiles(n_edges, shares, [&](Range rows, int) { k.attend(layer, rows); });
-    for_tiles(n_nodes, shares, [&](Range rows, int) { k.update(layer, rows); });
-  }
+  const auto on_tiles = [&](auto phase) {
+    return [&layer, phase](Range tile, int) { phase(layer, tile); };
+  };
+  Schedule(problem.incidence)
+      .run(threads, [](int) {}, on_tiles(k.project), on_tiles(k.attend), on_tiles(k.update));
 }
 
 std::int64_t scratch_size(int n_nodes, int n_edges, int n_slots, int stride) {
-  return count_shares(n_nodes, n_edges) * share_size(stride) + (n_nodes + 1LL) * stride + n_edges +
-         n_slots;
+  return Schedule::count_shares(n_nodes, n_edges) * share_size(stride) + (n_nodes + 1LL) * stride +
+         n_edges + n_slots;
 }
 
 template <class T>
@@ -114,7 +87,8 @@ void backward(const Problem<T>& problem, Features<const T*> outputs, Features<T*
               Parameters<T*> parameters, T* scratch, int threads) {
   const Kernels<T>& k = kernels<T>();
   const int n_nodes = problem.incidence.n_nodes, n_edges = problem.incidence.n_edges;
-  const int shares = count_shares(n_nodes, n_edges);
+  const Schedule schedule(problem.incidence);
+  const int shares = schedule.shares();
   const std::int64_t d = problem.stride, n_sums = count_sums(d);
   T *edge_query = scratch + shares * share_size(d), *messages = edge_query + d;
   T *edge_scores = messages + n_nodes * d, *slot_scores = edge_scores + n_edges;
@@ -126,19 +100,14 @@ void backward(const Problem<T>& problem, Features<const T*> outputs, Features<T*
     return LayerWeights<T*>{matrices,    matrices + d * d, vectors,
                             vectors + d, vectors + 2 * d,  vectors + 3 * d};
   };
-  const auto run = [&](int rows, typename Kernels<T>::Backward phase) {
-    for_tiles(rows, shares, [&](Range tile, int share) {
+  const auto on_tiles = [&](typename Kernels<T>::Backward phase) {
+    return [&, phase](Range tile, int share) {
       phase(layer, gradients, sums_of(share), tile, sums_of(share).node + n_sums);
-    });
+    };
   };
-#pragma omp parallel num_threads(threads) if (shares > 1)
-  {
-#pragma omp for schedule(static)
-    for (int share = 0; share < shares; ++share) std::fill_n(sums_of(share).node, n_sums, T(0));
-    run(n_nodes, k.update_backward);
-    run(n_edges, k.attend_backward);
-    run(n_nodes, k.project_backward);
-  }
+  const auto clear = [&](int share) { std::fill_n(sums_of(share).node, n_sums, T(0)); };
+  schedule.run(threads, clear, on_tiles(k.update_backward), on_tiles(k.attend_backward),
+               on_tiles(k.project_backward));
   for (int share = 1; share < shares; ++share) k.add(scratch, sums_of(share).node, n_sums);
   write_gradients(problem, sums_of(0), parameters);
 }

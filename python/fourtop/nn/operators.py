@@ -25,6 +25,7 @@ _library.define(
 )
 
 incidence = torch.ops.fourtop.incidence.default
+_backward = torch.ops.fourtop.convolve_backward.default
 convolve = torch.ops.fourtop.convolve.default
 """Returns the nodes, the edges, and two tensors that only the backward pass reads."""
 
@@ -74,24 +75,28 @@ def _fake_convolve_backward(*arguments: Any) -> list[Tensor]:
     return [x.new_empty(x.shape) for x in Operands(*arguments[4:]).differentiable]
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
-    *tensors, ctx.dropout = inputs
-    ctx.save_for_backward(*output[2:], *tensors)
-    ctx.mark_non_differentiable(*output[2:])
-    ctx.set_materialize_grads(False)
+class _Convolve(torch.autograd.Function):
+    """In place of `register_autograd`, whose search for defaults takes a tenth of a pass."""
 
+    @staticmethod
+    def forward(ctx: Any, *arguments: Any) -> tuple[Tensor, ...]:
+        with torch._C._AutoDispatchBelowAutograd():
+            outputs: tuple[Tensor, ...] = convolve(*arguments)
+        *tensors, ctx.dropout = arguments
+        ctx.save_for_backward(*outputs[2:], *tensors)
+        ctx.mark_non_differentiable(*outputs[2:])
+        ctx.set_materialize_grads(False)
+        return outputs
 
-@torch.autograd.function.once_differentiable
-def _backward(
-    ctx: Any, nodes_out: Tensor | None, edges_out: Tensor | None, *_saved: None
-) -> tuple[Tensor | None, ...]:
-    rows, scalars, *tensors = ctx.saved_tensors
-    if nodes_out is None:
-        nodes_out = torch.zeros_like(tensors[0])
-    nodes, edges, *weights = torch.ops.fourtop.convolve_backward(
-        rows, scalars, nodes_out, edges_out, *tensors, ctx.dropout
-    )
-    return nodes, edges, None, *weights, None, None
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *gradients: Tensor | None) -> tuple[Tensor | None, ...]:
+        rows, scalars, *tensors = ctx.saved_tensors
+        nodes_out = torch.zeros_like(tensors[0]) if gradients[0] is None else gradients[0]
+        nodes, edges, *weights = _backward(
+            rows, scalars, nodes_out, gradients[1], *tensors, ctx.dropout
+        )
+        return nodes, edges, None, *weights, None, None
 
 
 for _name, _real, _fake in (
@@ -102,4 +107,4 @@ for _name, _real, _fake in (
     _library.impl(_name, _real, "CPU")
     _library.impl(_name, _real, "CUDA")
     torch.library.register_fake(f"fourtop::{_name}", _fake, lib=_library)
-torch.library.register_autograd("fourtop::convolve", _backward, setup_context=_save, lib=_library)
+_library.impl("convolve", _Convolve.apply, "Autograd")
