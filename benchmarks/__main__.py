@@ -21,6 +21,7 @@ def on_cpu(name: str, folder: Path, threads: int, rounds: int) -> dict[str, Any]
 
     if name == "selection":
         return selection.run(folder / "bench-trees", threads, rounds)
+    harness.keep_freed_memory()
     events = inputs.signal_events()
     if name == "hyperedges":
         return hyperedges.run(events, threads, rounds)
@@ -46,10 +47,9 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     torch.manual_seed(0)
-    harness.keep_freed_memory()
 
     results = {}
-    for name in arguments.only:
+    for name in sorted(set(arguments.only), key=NAMES.index):
         torch.compiler.reset()
         if not arguments.gpu:
             result = on_cpu(name, arguments.out.parent, arguments.threads, arguments.rounds)
