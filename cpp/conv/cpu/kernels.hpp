@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "conv/cpu/layer.hpp"
+#include "conv/cpu/lookahead.hpp"
 
 namespace fourtop::conv::cpu {
 
@@ -31,6 +32,8 @@ struct Layer {
   T *values, *messages;     // W_v h and the sum over a node's edges, for each node
   T *gelu_slopes, *normed;  // both null in inference
   T *node_scores, *inverse_spreads, *edge_scores, *attention;
+
+  Lookahead* ahead = nullptr;
 };
 
 template <class T>

@@ -1,6 +1,7 @@
 #include "conv/cpu/layer.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "conv/cpu/buffer.hpp"
 #include "conv/cpu/kernels.hpp"
@@ -55,6 +56,33 @@ void write_gradients(const Problem<T>& problem, const LayerWeights<T*>& sums, Pa
   std::copy_n(sums.norm_shift, d, out.norm_shift);
 }
 
+/// Gives each share the layer with its own lookahead, over the arrays that a pass goes through.
+template <class T>
+class Shares {
+ public:
+  Shares(const Layer<T>& layer, int count, std::vector<const T*> of_nodes,
+         std::vector<const T*> of_edges)
+      : layers_(count, layer),
+        lookaheads_(count),
+        of_nodes_(std::move(of_nodes)),
+        of_edges_(std::move(of_edges)) {}
+
+  const Layer<T>& operator[](int share) const { return layers_[share]; }
+
+  void operator()(Range nodes, Range edges, int share) {
+    Lookahead& ahead = lookaheads_[share];
+    layers_[share].ahead = &ahead;
+    ahead.clear();
+    for (const T* rows : of_edges_) ahead.add(rows, edges.begin, edges.end, layers_[share].stride);
+    for (const T* rows : of_nodes_) ahead.add(rows, nodes.begin, nodes.end, layers_[share].stride);
+  }
+
+ private:
+  std::vector<Layer<T>> layers_;
+  std::vector<Lookahead> lookaheads_;
+  std::vector<const T*> of_nodes_, of_edges_;
+};
+
 }  // namespace
 
 template <class T>
@@ -70,11 +98,17 @@ void forward(const Problem<T>& problem, Features<T*> outputs, int threads) {
   layer.weights.update = update;
   layer.nodes_out = outputs.nodes;
   layer.edges_out = outputs.edges;
+  const Schedule schedule(problem.incidence);
+  Shares<T> own(
+      layer, schedule.shares(),
+      {layer.nodes, layer.messages, layer.gelu_slopes, layer.normed, layer.nodes_out, layer.values},
+      {layer.edges, layer.edges_out});
   const auto on_tiles = [&](auto phase) {
-    return [&layer, phase](Range tile, int) { phase(layer, tile); };
+    return [&own, phase](Range tile, int share) { phase(own[share], tile); };
   };
-  Schedule(problem.incidence)
-      .run(threads, [](int) {}, on_tiles(k.project), on_tiles(k.attend), on_tiles(k.update));
+  schedule.run(
+      threads, [](int) {}, std::ref(own), on_tiles(k.project), on_tiles(k.attend),
+      on_tiles(k.update));
 }
 
 std::int64_t scratch_size(int n_nodes, int n_edges, int n_slots, int stride) {
@@ -100,14 +134,18 @@ void backward(const Problem<T>& problem, Features<const T*> outputs, Features<T*
     return LayerWeights<T*>{matrices,    matrices + d * d, vectors,
                             vectors + d, vectors + 2 * d,  vectors + 3 * d};
   };
+  Shares<T> own(layer, shares,
+                {outputs.nodes, layer.normed, layer.gelu_slopes, inputs.nodes, layer.values,
+                 layer.messages, layer.nodes, messages},
+                {outputs.edges, inputs.edges, layer.edges});
   const auto on_tiles = [&](typename Kernels<T>::Backward phase) {
     return [&, phase](Range tile, int share) {
-      phase(layer, gradients, sums_of(share), tile, sums_of(share).node + n_sums);
+      phase(own[share], gradients, sums_of(share), tile, sums_of(share).node + n_sums);
     };
   };
   const auto clear = [&](int share) { std::fill_n(sums_of(share).node, n_sums, T(0)); };
-  schedule.run(threads, clear, on_tiles(k.update_backward), on_tiles(k.attend_backward),
-               on_tiles(k.project_backward));
+  schedule.run(threads, clear, std::ref(own), on_tiles(k.update_backward),
+               on_tiles(k.attend_backward), on_tiles(k.project_backward));
   for (int share = 1; share < shares; ++share) k.add(scratch, sums_of(share).node, n_sums);
   write_gradients(problem, sums_of(0), parameters);
 }

@@ -30,8 +30,9 @@ class Schedule {
   int shares() const { return shares_; }
 
   /// Calls start(share), and then each phase with (rows, share): on nodes, edges, and nodes again.
-  template <class Start, class First, class Second, class Third>
-  void run(int threads, Start start, First first, Second second, Third third) const {
+  /// Before an island, it calls expect(nodes, edges, share) with the one that comes after it.
+  template <class Start, class Expect, class First, class Second, class Third>
+  void run(int threads, Start start, Expect expect, First first, Second second, Third third) const {
 #pragma omp parallel num_threads(threads) if (shares_ > 1)
     if (islands_.empty()) {
       const auto spread = [&](int rows, auto phase) {
@@ -44,11 +45,13 @@ class Schedule {
       spread(graph_.n_edges, second);
       spread(graph_.n_nodes, third);
     } else {
-#pragma omp for schedule(dynamic)
+#pragma omp for schedule(static)
       for (int share = 0; share < shares_; ++share) {
         start(share);
         const Range own = part(static_cast<int>(islands_.size()), share);
         for (int i = own.begin; i < own.end; ++i) {
+          if (i + 1 < std::ssize(islands_))
+            expect(islands_[i + 1].nodes, islands_[i + 1].edges, share);
           for_tiles(islands_[i].nodes, share, first);
           for_tiles(islands_[i].edges, share, second);
           for_tiles(islands_[i].nodes, share, third);

@@ -25,11 +25,23 @@ struct Convolution {
     return x;
   }
 
+  /// out = start + in * matrix, where `start` may be null.
+  static void transform(const Layer<T>& l, const T* in, const T* matrix, const T* start, T* out,
+                        Range rows) {
+    const int d = stride(l);
+    product<T>({in, d, 1, matrix, start, d, out, rows.end - rows.begin, d, d, l.ahead});
+  }
+
+  /// matrix += in^T * gradient.
+  static void accumulate(const Layer<T>& l, const T* in, const T* gradient, T* matrix, Range rows) {
+    const int d = stride(l);
+    product<T>({in, 1, d, gradient, matrix, d, matrix, d, rows.end - rows.begin, d, l.ahead});
+  }
+
   static void project(const Layer<T>& l, Range nodes) {
     const int d = stride(l);
     const std::int64_t first = std::int64_t{nodes.begin} * d;
-    linear<T>({l.nodes + first, d}, l.weights.node, nullptr, {l.values + first, d},
-              nodes.end - nodes.begin);
+    transform(l, l.nodes + first, l.weights.node, nullptr, l.values + first, nodes);
     for (std::int64_t node = nodes.begin; node < nodes.end; ++node) {
       l.node_scores[node] = dot(l.values + node * d, l.weights.node_query, d);
     }
@@ -115,7 +127,7 @@ struct Convolution {
     const int d = stride(l), rows = nodes.end - nodes.begin;
     const std::int64_t first = std::int64_t{nodes.begin} * d;
     gather_messages(l, nodes);
-    linear<T>({l.messages + first, d}, l.weights.update, nullptr, {l.nodes_out + first, d}, rows);
+    transform(l, l.messages + first, l.weights.update, nullptr, l.nodes_out + first, nodes);
     activate(l.nodes_out + first, l.gelu_slopes ? l.gelu_slopes + first : nullptr,
              std::int64_t{rows} * d, l.dropout, first);
     normalise(l, nodes);
@@ -159,11 +171,10 @@ struct Convolution {
 
   static void update_backward(const Layer<T>& l, const Gradients& g, const Sums& sums, Range nodes,
                               T* scratch) {
-    const int d = stride(l), rows = nodes.end - nodes.begin;
-    const std::int64_t first = std::int64_t{nodes.begin} * d;
+    const std::int64_t first = std::int64_t{nodes.begin} * stride(l);
     normalise_backward(l, g, sums, nodes, scratch);
-    linear_gradients<T>({l.messages + first, d}, {scratch, d}, rows, sums.update, nullptr);
-    linear<T>({scratch, d}, l.weights.update, nullptr, {g.messages + first, d}, rows);
+    accumulate(l, l.messages + first, scratch, sums.update, nodes);
+    transform(l, scratch, l.weights.update, nullptr, g.messages + first, nodes);
   }
 
   static void attend_backward(const Layer<T>& layer, const Gradients& gradients, const Sums& sums,
@@ -232,10 +243,9 @@ struct Convolution {
       }
       query.write(sums.node_query + c);
     }
-    const int rows = nodes.end - nodes.begin;
-    const Rows<const T*> values{scratch, stride(l)};
-    linear_gradients<T>({l.nodes + nodes.begin * d, stride(l)}, values, rows, sums.node, nullptr);
-    add_linear<T>(values, l.weights.node, g.nodes + nodes.begin * d, rows);
+    const std::int64_t first = nodes.begin * d;
+    accumulate(l, l.nodes + first, scratch, sums.node, nodes);
+    transform(l, scratch, l.weights.node, g.nodes + first, g.nodes + first, nodes);
   }
 };
 

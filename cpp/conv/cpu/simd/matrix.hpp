@@ -16,11 +16,12 @@ struct Product {
   std::int64_t start_row_step;
   T* c;
   int rows, depth, columns;
+  Lookahead* ahead = nullptr;
 };
 
 inline constexpr int kTileRows = 6;
 
-template <class T, int Height, int Vectors>
+template <class T, int Height, int Vectors, bool Fetch>
 void product_tile(const Product<T>& p, std::int64_t row, int column) {
   Vector<T> sums[Height][Vectors];
   FOURTOP_UNROLL
@@ -33,7 +34,13 @@ void product_tile(const Product<T>& p, std::int64_t row, int column) {
   }
   const std::int64_t row_step = p.a_row_step, depth_step = p.a_depth_step, columns = p.columns;
   const T *a = p.a + row * row_step, *b = p.b + column;
-  for (int k = p.depth; k > 0; --k, a += depth_step, b += columns) {
+  constexpr int kLines = Height * Vectors >= 24 ? 2 : 1;  // what the memory delivers in a step
+  std::uintptr_t ahead = Fetch ? p.ahead->take(64 * kLines * p.depth) : 0;
+  const int ahead_step = ahead ? 64 * kLines : 0;
+  if (!ahead) ahead = reinterpret_cast<std::uintptr_t>(b);
+  for (int k = p.depth; k > 0; --k, a += depth_step, b += columns, ahead += ahead_step) {
+    for (int i = 0; Fetch && i < kLines; ++i)
+      __builtin_prefetch(reinterpret_cast<const char*>(ahead + 64 * i), 0, 2);
     Vector<T> factors[Vectors];
     FOURTOP_UNROLL
     for (int j = 0; j < Vectors; ++j) factors[j] = load(b + j * kLanes<T>);
@@ -53,7 +60,10 @@ void product_tile(const Product<T>& p, std::int64_t row, int column) {
 
 template <class T, int Vectors, int Height = kTileRows>
 void product_columns(const Product<T>& p, int column, int row = 0) {
-  for (; row + Height <= p.rows; row += Height) product_tile<T, Height, Vectors>(p, row, column);
+  for (; row + Height <= p.rows; row += Height) {
+    (p.ahead ? product_tile<T, Height, Vectors, true>
+             : product_tile<T, Height, Vectors, false>)(p, row, column);
+  }
   if constexpr (Height > 1) {
     if (row < p.rows) product_columns<T, Vectors, Height - 1>(p, column, row);
   }
@@ -71,12 +81,6 @@ void product(const Product<T>& p, int column = 0) {
 template <class T>
 void linear(Rows<const T*> in, const T* matrix, const T* bias, Rows<T*> out, int rows) {
   product<T>({in.data, in.width, 1, matrix, bias, 0, out.data, rows, in.width, out.width});
-}
-
-/// out += in * matrix, for a square matrix.
-template <class T>
-void add_linear(Rows<const T*> in, const T* matrix, T* out, int rows) {
-  product<T>({in.data, in.width, 1, matrix, out, in.width, out, rows, in.width, in.width});
 }
 
 template <class T>
