@@ -27,7 +27,8 @@ add_library(fourtop_physics SHARED
   cpp/event/bsm.cpp cpp/event/cms.cpp cpp/event/key.cpp
   cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp)
 target_compile_features(fourtop_physics PUBLIC cxx_std_20)
-target_compile_options(fourtop_physics PRIVATE -ffp-contract=off)  # the same cuts on every machine
+# Without fused multiply-adds, every machine finds the same edges.
+set_source_files_properties(cpp/hypergraph/edges.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_link_libraries(fourtop_physics PRIVATE OpenMP::OpenMP_CXX)
 
 add_library(fourtop_network STATIC

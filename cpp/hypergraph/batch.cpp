@@ -58,8 +58,8 @@ void Batch::fill(Rows rows) const {
 #pragma omp parallel num_threads(threads_)
   {
     Objects objects;
-    // Static, so that two threads seldom wait for the same fresh page of the arrays.
-#pragma omp for schedule(static)
+    // Long runs, so that two threads seldom wait for the same fresh page of the arrays.
+#pragma omp for schedule(guided, kChunk)
     for (std::int64_t i = 0; i < events_.size(); ++i) {
       const std::int64_t first = offsets_.edges[i], before = offsets_.edges[i - i % kChunk];
       selection_.select_objects(events_[i], objects);
