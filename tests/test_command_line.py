@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -192,3 +194,12 @@ def test_a_doubtful_normalisation_or_cut_is_pointed_out(quick):
     assert "times the signal's yield" in run("fit", change=("28.81", "288.1")).stdout
     looser = ("[training]", "[selection]\nsr3l_jets_min = 2\n[training]")
     assert "complete for your sr3l_jets_min" in run("run", change=looser).stdout
+
+
+def test_the_python_in_the_docs_runs(quick):
+    pages = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
+    snippets = [
+        s for page in pages for s in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+    ]
+    assert len(snippets) >= 3
+    subprocess.run([sys.executable, "-c", "\n".join(snippets)], cwd=quick[0], check=True)

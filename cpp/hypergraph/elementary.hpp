@@ -8,7 +8,8 @@
 
 // Builds a function for each instruction set, and lets the loader choose.
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
-#define FOURTOP_CLONED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
+#define FOURTOP_CLONED \
+  __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default"), flatten))
 #else
 #define FOURTOP_CLONED
 #endif

@@ -1,6 +1,7 @@
 """Reads an analysis file, and says where and how it is wrong."""
 
 import difflib
+import os
 import tomllib
 import typing
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,8 @@ class AnalysisFile:
     def files(self, sample: str) -> list[Path]:
         """A sample's files. Relative names start from the analysis file's folder."""
         names = self.analysis.samples[sample].files
-        return [self.path.parent / Path(name).expanduser() for name in names]
+        # Path.expanduser would raise for an unknown user; this gives a file that is not found.
+        return [self.path.parent / os.path.expanduser(name) for name in names]  # noqa: PTH111
 
     def check_inputs(self) -> None:
         for sample in self.analysis.samples:

@@ -29,6 +29,7 @@ def _as_file_name(name: str) -> str:
 Distinct = Annotated[list[_Item], AfterValidator(_without_repeats)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Luminosity = Annotated[float, Field(gt=0, le=100_000)]
 Eta = Annotated[float, Field(gt=0, le=12)]
 Count = Annotated[int, Field(ge=0, le=1000)]
 NonZeroCount = Annotated[int, Field(ge=1, le=1000)]
@@ -154,7 +155,7 @@ class Fit(Table):
 
 class Analysis(Table):
     samples: dict[Annotated[str, AfterValidator(_as_file_name)], Sample]
-    luminosities: Annotated[Distinct[Positive], Field(min_length=1, max_length=20)] = [140.0]
+    luminosities: Annotated[Distinct[Luminosity], Field(min_length=1, max_length=20)] = [140.0]
     taggers: Annotated[Distinct[Tagger], Field(min_length=1)] = ["hgnn"]
     seed: Annotated[int, Field(ge=0)] = 0
     selection: Cuts = Cuts()

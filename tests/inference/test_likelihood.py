@@ -65,11 +65,11 @@ def literal_deviance(templates, luminosity, signal, tth):
     return optimize.minimize(deviance, np.zeros(12), bounds=[(-6, 6)] * 12, tol=1e-13).fun
 
 
-@pytest.mark.parametrize(("seed", "luminosity"), [(0, 140), (1, 3000)])
+@pytest.mark.parametrize(("seed", "luminosity"), [(0, 140), (1, 3000), (6, 100_000)])
 def test_it_matches_a_literal_likelihood(seed, luminosity):
     templates = random_templates(seed)
     likelihood = Likelihood(templates, luminosity, Fit(), ["ttH"])
-    for strength, tth in [(0, 1), (1, 1), (2.5, 1), (1, 0), (1.3, 2)]:
+    for strength, tth in [(0, 1), (0.6, 1), (1, 1), (1.5, 1), (1, 0), (1.3, 2)]:
         signal = strength * templates.signal
         wanted = literal_deviance(templates, luminosity, signal, tth)
         assert likelihood.deviance(signal, tth) == pytest.approx(wanted, rel=2e-4, abs=2e-4)
@@ -82,3 +82,8 @@ def test_significance_falls_as_an_uncertainty_grows():
         for u in (0, 0.2, 1)
     ]
     assert values[0] > values[1] > values[2]
+
+
+def test_a_signal_far_beyond_the_data_still_converges():
+    templates = random_templates(6)
+    assert Likelihood(templates, 3000, Fit(), ["ttH"]).deviance(3000 * templates.signal, 20) > 100

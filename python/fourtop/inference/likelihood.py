@@ -15,6 +15,9 @@ from fourtop.pyroot import ROOT
 
 _LOG_NORMAL = 1  # FlexibleInterpVar's code for κ^θ
 _TOLERANCE = 0.01  # Minuit then stops about 1e-5 above the minimum
+_AGREEMENT = 1e-4
+_MAX_RESTARTS = 10
+_CONVERGED = 0, 1  # 1 speaks only of the covariance, which is not used
 
 
 @contextmanager
@@ -64,18 +67,18 @@ class Likelihood:
         for parameter, rate in zip(self._signal, signal, strict=True):
             parameter.setVal(self._luminosity * rate)
         self._tth_scale.setVal(tth_scale)
+        for parameter, centre, width in self._nuisances.values():
+            parameter.setVal(centre)
+            parameter.setError(width)
+        # At high counts Migrad can stop in a narrow valley and call it the minimum. So a value
+        # counts only once a fresh start from it, with the full Hessian, finds nothing lower.
         with _quiet():
-            for strategy in (0, 1, 2):
-                for parameter, centre, width in self._nuisances.values():
-                    parameter.setVal(centre)
-                    parameter.setError(width)
-                minimiser = ROOT.RooMinimizer(self._nll)
-                minimiser.setPrintLevel(-1)
-                minimiser.setPrintEvalErrors(-1)
-                minimiser.setStrategy(strategy)
-                minimiser.setEps(_TOLERANCE)
-                if minimiser.minimize("Minuit2", "migrad") == 0:
-                    return max(0.0, 2 * float(self._nll.getVal() - self._best))
+            before, _ = self._minimise(strategy=1)
+            for _restart in range(_MAX_RESTARTS):
+                after, valid = self._minimise(strategy=2)
+                if valid and abs(before - after) < _AGREEMENT * max(1, after):
+                    return max(0.0, after)
+                before = after
         raise FitError(
             f"the fit at {self._luminosity:g} fb⁻¹ did not converge; try fewer bins, with a larger "
             "fit.effective_background_min"
@@ -84,6 +87,16 @@ class Likelihood:
     def significance(self) -> float:
         """The Asimov discovery significance."""
         return math.sqrt(self.deviance(np.zeros(len(self._signal))))
+
+    def _minimise(self, strategy: int) -> tuple[float, bool]:
+        """The deviance that Migrad reaches from the present values, and whether it converged."""
+        minimiser = ROOT.RooMinimizer(self._nll)
+        minimiser.setPrintLevel(-1)
+        minimiser.setPrintEvalErrors(-1)
+        minimiser.setStrategy(strategy)
+        minimiser.setEps(_TOLERANCE)
+        status = minimiser.minimize("Minuit2", "migrad")
+        return 2 * float(self._nll.getVal() - self._best), status in _CONVERGED
 
     def _new(self, kind: Any, *arguments: Any) -> Any:
         name = f"node{len(self._owned)}"
