@@ -57,7 +57,7 @@ test-nvcc: .conda/.environment .tools/cuda/.environment
 # On a GPU node: uses the python3, torch and nvcc on the PATH, and needs neither conda nor ROOT.
 gpu:
 	python3 -c "import torch; assert torch.cuda.is_available(), 'this torch sees no GPU'"
-	export CUDAARCHS=native && $(call install_apart,gpu) $(NO_ROOT)
+	$(call install_apart,gpu) $(NO_ROOT)
 	PYTHONPATH=build/gpu/site python3 -m pytest tests/nn
 	PYTHONPATH=build/gpu/site python3 -m benchmarks --gpu --out build/bench-gpu.json $(BENCH)
 

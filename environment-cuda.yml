@@ -2,7 +2,6 @@
 name: fourtop-cuda
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - cuda-nvcc=13.0
   - gxx_linux-64=14

@@ -1,7 +1,6 @@
 name: fourtop
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   # Analysis
