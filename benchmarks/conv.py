@@ -98,4 +98,5 @@ def run(graphs: Hypergraphs, peers: dict[str, Peer], rounds: int, device: str) -
     def one_graph(count: int) -> Pass:
         return _ours(layer, *_random_batch(graphs, np.arange(count) % len(graphs), device))
 
-    return result | {"tenfold": harness.growth(one_graph, 5_000)}
+    # Large enough that neither size fits in the cache.
+    return result | {"tenfold": harness.growth(one_graph, 10_000)}

@@ -23,10 +23,10 @@ class Contender:
 
 
 def keep_freed_memory() -> None:
-    """Spares everyone the page faults of glibc's default, which hurt the peers most."""
-    trim_threshold, mmap_threshold = -1, -3
-    _LIBC.mallopt(trim_threshold, 2**30)
-    _LIBC.mallopt(mmap_threshold, 2**25)
+    """Spares everyone the page faults of glibc's default, whatever the size of their arrays."""
+    trim_threshold, mmap_max = -1, -4
+    _LIBC.mallopt(trim_threshold, -1)
+    _LIBC.mallopt(mmap_max, 0)
 
 
 def _now() -> float:
