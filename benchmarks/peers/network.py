@@ -25,6 +25,13 @@ def _scores(layer: HypergraphConv, values: Tensor, edges: Tensor) -> tuple[Tenso
     return edges @ (of_edges @ layer.edge_weight), values @ of_nodes
 
 
+def _slot_logits(
+    layer: HypergraphConv, values: Tensor, edges: Tensor, members: Tensor, owners: Tensor
+) -> Tensor:
+    of_edges, of_nodes = _scores(layer, values, edges)
+    return F.leaky_relu(of_edges.index_select(0, owners) + of_nodes.index_select(0, members), 0.2)
+
+
 def _update(layer: HypergraphConv, nodes: Tensor, messages: Tensor) -> Tensor:
     change = F.dropout(
         F.gelu(F.linear(messages, layer.update_weight)), layer.dropout, layer.training
@@ -48,11 +55,8 @@ class Scatter:
     def convolve(self, layer: HypergraphConv, inputs: Inputs) -> Inputs:
         nodes, edges, (members, owners, shares, *_) = inputs
         values = F.linear(nodes, layer.node_weight)
-        of_edges, of_nodes = _scores(layer, values, edges)
-        logits = F.leaky_relu(
-            of_edges.index_select(0, owners) + of_nodes.index_select(0, members), 0.2
-        )
-        zeros = torch.zeros_like(of_edges)
+        logits = _slot_logits(layer, values, edges, members, owners)
+        zeros = logits.new_zeros(edges.shape[0])
         largest = zeros.scatter_reduce(0, owners, logits.detach(), "amax", include_self=False)
         odds = (logits - largest.index_select(0, owners)).exp()
         alpha = odds / zeros.index_add(0, owners, odds).index_select(0, owners)
@@ -81,10 +85,7 @@ class Geometric(Scatter):
         nodes, edges, (members, owners, shares, *_) = inputs
         utils = self._library.utils
         values = F.linear(nodes, layer.node_weight)
-        of_edges, of_nodes = _scores(layer, values, edges)
-        logits = F.leaky_relu(
-            of_edges.index_select(0, owners) + of_nodes.index_select(0, members), 0.2
-        )
+        logits = _slot_logits(layer, values, edges, members, owners)
         alpha = utils.softmax(logits, owners, num_nodes=len(edges))
         heard = alpha[:, None] * values.index_select(0, members)
         edges = edges + utils.scatter(heard, owners, dim_size=len(edges))

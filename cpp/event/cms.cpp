@@ -42,8 +42,8 @@ bool has_z_candidate(const Objects& objects, const Cuts& cuts) {
     for (int j = 0; j < i; ++j) {
       const Lepton &a = objects.leptons[i], &b = objects.leptons[j];
       if (a.flavour != b.flavour || a.charge == b.charge) continue;
-      FourVector pair = FourVector::from(a.pt, a.eta, a.phi, 0);
-      pair += FourVector::from(b.pt, b.eta, b.phi, 0);
+      FourVector pair = FourVector::massless(a.pt, a.eta, a.phi);
+      pair += FourVector::massless(b.pt, b.eta, b.phi);
       if (std::abs(pair.mass() - cuts.z_mass) < cuts.z_distance_min) return true;
     }
   }

@@ -14,9 +14,9 @@ inline double principal_angle(double phi) {
 struct FourVector {
   double px = 0, py = 0, pz = 0, energy = 0;
 
-  static FourVector from(double pt, double eta, double phi, double mass) {
+  static FourVector massless(double pt, double eta, double phi) {
     const double pz = pt * std::sinh(eta);
-    return {pt * std::cos(phi), pt * std::sin(phi), pz, std::sqrt(pt * pt + pz * pz + mass * mass)};
+    return {pt * std::cos(phi), pt * std::sin(phi), pz, std::sqrt(pt * pt + pz * pz)};
   }
 
   FourVector& operator+=(const FourVector& other) {

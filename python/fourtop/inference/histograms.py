@@ -11,6 +11,7 @@ from fourtop.errors import DataError
 from fourtop.inference.measurement import Measurement, luminosity_key
 from fourtop.inference.scored import ScoredSample
 from fourtop.pyroot import ROOT
+from fourtop.selection.inputs import name_for_root
 from fourtop.training.metrics import Ranking
 
 _SCORE_BINS = 20
@@ -32,7 +33,7 @@ def write_histograms(path: Path, luminosity: float, taggers: dict[str, Measureme
                 curve = limit.curve if limit.intervals is not None else ([], [])
                 objects[f"scan/{tagger}/{coefficient}/{luminosity_key(at)}"] = _graph("", *curve)
 
-    with ROOT.TDirectory.TContext(), ROOT.TFile.Open(str(path.absolute()), "RECREATE") as file:
+    with ROOT.TDirectory.TContext(), ROOT.TFile.Open(name_for_root(path), "RECREATE") as file:
         for place, content in objects.items():
             folder, _, name = place.rpartition("/")
             if folder and not file.GetDirectory(folder):

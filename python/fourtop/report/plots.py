@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from fourtop import progress
+from fourtop.selection.inputs import name_for_root
 
 MACROS = Path(__file__).parents[1] / "macros"
 _NAMES = "roc", "scores", "scan"
@@ -23,5 +24,5 @@ def draw(run: Path, target: Path, report: progress.Report = progress.ignore) -> 
     for i, name in enumerate(_NAMES):
         ROOT.gInterpreter.Declare(f'#include "{MACROS / name}.C"')
         # The folders go in as arguments, never as text for the interpreter.
-        getattr(ROOT, name)(str(run.absolute()), str(target.absolute()))
+        getattr(ROOT, name)(name_for_root(run), name_for_root(target))
         report((i + 1) / len(_NAMES))

@@ -26,7 +26,7 @@ def count_events(
     report: progress.Report = progress.ignore,
 ) -> CutFlow:
     """The cut flow of Delphes files, taken together."""
-    names = _checked_names(paths)
+    names = check_delphes_files(paths)
     return _watch(lambda job: _root.count(names, selection, threads, job), report)
 
 
@@ -38,18 +38,13 @@ def write_events(
     report: progress.Report = progress.ignore,
 ) -> None:
     """Writes the events file of one sample."""
-    names = _checked_names(paths)
+    names = check_delphes_files(paths)
     writer = _root.EventsWriter(name_for_root(target), cuts.compiled())
     flow = _watch(lambda job: _root.store(names, cuts.compiled(), writer, threads, job), report)
     if flow.events == 0:
         raise DataError(f"{', '.join(names)}: no events at all; a sample needs some")
     writer.finish(formats.dumps("events", {"files": names, "cuts": dict(cuts), **flow.to_json()}))
     EventsFile(target).check()
-
-
-def _checked_names(paths: Sequence[Path]) -> list[str]:
-    check_delphes_files(paths)
-    return list(map(name_for_root, paths))
 
 
 def _watch(

@@ -34,13 +34,14 @@ def name_for_root(path: Path) -> str:
     return name
 
 
-def check_delphes_files(paths: Iterable[Path]) -> None:
-    """Refuses files that are absent, listed twice, or not ROOT files."""
+def check_delphes_files(paths: Iterable[Path]) -> list[str]:
+    """Returns their names for ROOT. Refuses files that are absent, listed twice, or not ROOT's."""
+    names = []
     seen: dict[tuple[int, int], Path] = {}
     for path in paths:
         if not path.is_file():
             raise DataError(f"{path}: {_explain_absence(path)}")
-        name_for_root(path)
+        names.append(name_for_root(path))
         status = path.stat()
         identity = status.st_dev, status.st_ino
         if identity in seen:
@@ -49,6 +50,7 @@ def check_delphes_files(paths: Iterable[Path]) -> None:
         head = _head(path)
         if not head.startswith(b"root"):
             raise DataError(f"{path}: {_explain_other_format(head)}")
+    return names
 
 
 def _explain_absence(path: Path) -> str:
