@@ -1,0 +1,1 @@
+"""From a process name to Delphes trees, with MadGraph, Pythia 8 and Delphes."""

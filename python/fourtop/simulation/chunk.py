@@ -1,0 +1,83 @@
+"""Takes one chunk of events through the three generators."""
+
+import gzip
+import json
+import shutil
+import tarfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from fourtop import progress
+from fourtop.simulation import cards
+from fourtop.simulation.detectors import detector_cards
+from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral
+from fourtop.simulation.programs import SHOWER, Generators, Workshop
+from fourtop.simulation.recipe import Recipe
+
+_MADGRAPH_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """MadGraph's events weigh ±1; `signs` are sums of that. Steered events weigh less."""
+
+    events: int  # asked for
+    seed: int
+    hard_events: float
+    hard_signs: float
+    showered_signs: float  # without events that can never pass the filter
+    stored_events: float  # nor those that matching has vetoed
+    stored_signs: float
+    sum_of_weights: float
+
+    @classmethod
+    def load(cls, path: Path) -> "Chunk":
+        return cls(**json.loads(path.read_text()))
+
+
+def simulate_chunk(
+    recipe: Recipe,
+    generators: Generators,
+    shop: Workshop,
+    setup: Path,
+    events: int,
+    seed: int,
+    tree: Path,
+    counts: Path,
+    report: progress.Report,
+) -> None:
+    """Reads the gridpack in `setup`, and writes the files `tree` and `counts`."""
+    folder = shop.folder
+    generate_hard_events(shop, setup, events, seed)
+    matching = Integral.load(setup / INTEGRAL).matching
+    parameters = cards.ParamCard((folder / "matrix" / "param_card.dat").read_text())
+    (folder / "pythia.cmnd").write_text(cards.pythia_card(recipe, seed, matching))
+    (folder / "weights.txt").write_text(cards.weights_card(recipe, parameters))
+
+    def poll() -> None:
+        with suppress(FileNotFoundError, ValueError):
+            showered = int((folder / "progress").read_text()) / events
+            report(_MADGRAPH_SHARE + (1 - _MADGRAPH_SHARE) * showered)
+
+    command = [SHOWER, *detector_cards(recipe.shower.detector, generators.stock_cards)]
+    printed = shop.run("Pythia or Delphes", command, ["counts.txt", "events.root"], poll)
+    lines = (line.split() for line in (folder / "counts.txt").read_text().splitlines())
+    numbers = {name: float(value) for name, value in lines}
+    chunk = Chunk(events, seed, **numbers)
+    if chunk.hard_events == 0:
+        raise shop.failure("Pythia found no events in MadGraph's file", printed)
+    shutil.move(folder / "events.root", tree)
+    counts.write_text(json.dumps(asdict(chunk)))
+
+
+def generate_hard_events(shop: Workshop, setup: Path, events: int, seed: int) -> None:
+    """Unpacks the gridpack in the workshop, and leaves events.lhe there."""
+    for archive in (setup / PACK, shop.folder / "madevent.tar.gz"):
+        with tarfile.open(archive) as pack:
+            pack.extractall(shop.folder, filter="tar")
+    printed = shop.run("MadGraph", ["bash", "run.sh", str(events), str(seed)], ["events.lhe.gz"])
+    text = gzip.decompress((shop.folder / "events.lhe.gz").read_bytes())
+    if b"</event>" not in text:
+        raise shop.failure("MadGraph ended without events", printed)
+    (shop.folder / "events.lhe").write_bytes(text)

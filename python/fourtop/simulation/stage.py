@@ -1,0 +1,196 @@
+"""The `simulate` stage: which integrations and chunks are due, and running them on all cores."""
+
+import functools
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from fourtop import progress
+from fourtop.errors import ConfigError
+from fourtop.run_folder import RunFolder, Step, code_version, file_digest
+from fourtop.simulation import cards, gridpack
+from fourtop.simulation.chunk import Chunk, simulate_chunk
+from fourtop.simulation.detectors import detector_cards, with_sourced_cards
+from fourtop.simulation.programs import Generators, Workshop, workshop
+from fourtop.simulation.recipe import Recipe, model_files
+from fourtop.simulation.record import write_record
+
+
+def record_step(recipe: Recipe) -> Step:
+    """What later stages know of a sample. They may run where there are no generators or trees."""
+    settings = [_plain(recipe), recipe.sample.events, recipe.sample.k_factor]
+    return Step("simulate", recipe.name, settings, None, [f"samples/{recipe.name}/sample.json"])
+
+
+def _plain(recipe: Recipe) -> list[dict[str, object]]:
+    """Files go by their names here, and by their contents among a step's inputs."""
+    return [
+        {key: value.name if isinstance(value, Path) else value for key, value in asdict(x).items()}
+        for x in (recipe.hard, recipe.shower)
+    ]
+
+
+def simulate(
+    recipes: Sequence[Recipe],
+    generators: Generators,
+    folder: RunFolder,
+    chunk_events: int,
+    threads: int,
+) -> None:
+    cancel = threading.Event()
+    samples = [_SampleWork(recipe, generators, folder, cancel) for recipe in recipes]
+    plans = [sample.plan(chunk_events) for sample in samples]
+    jobs: list[tuple[int, Callable[[progress.Report], None]]] = []
+    for sample, (sizes, due) in zip(samples, plans, strict=True):
+        sample.integrate(threads)
+        jobs += [(sizes[i], functools.partial(sample.simulate, i, sizes[i])) for i in due]
+    if jobs:
+        with progress.bar(f"simulate {sum(size for size, _ in jobs):,} events") as report:
+            _run_together(jobs, threads, cancel, report)
+    for sample, (sizes, _) in zip(samples, plans, strict=True):
+        sample.record(len(sizes))
+
+
+def _run_together(
+    jobs: list[tuple[int, Callable[[progress.Report], None]]],
+    threads: int,
+    cancel: threading.Event,
+    report: progress.Report,
+) -> None:
+    """Each job has a size. The first failure stops the rest."""
+    done, total = [0.0] * len(jobs), sum(size for size, _ in jobs)
+
+    def advance(index: int, share: float) -> None:
+        done[index] = share * jobs[index][0]
+        report(sum(done) / total)
+
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            futures = [
+                pool.submit(job, functools.partial(advance, i)) for i, (_, job) in enumerate(jobs)
+            ]
+            for future in wait(futures, return_when=FIRST_EXCEPTION).done:
+                future.result()
+        finally:
+            cancel.set()
+            pool.shutdown(cancel_futures=True)
+
+
+class _SampleWork:
+    def __init__(
+        self, recipe: Recipe, generators: Generators, folder: RunFolder, cancel: threading.Event
+    ) -> None:
+        self._recipe, self._generators, self._folder, self._cancel = (
+            recipe,
+            generators,
+            folder,
+            cancel,
+        )
+        self._home = f"samples/{recipe.name}"
+        # An upgrade of other stages must not cost the user their events.
+        self._code = code_version("simulation")
+        self._model = [generators.versions["madgraph"], *map(file_digest, model_files(recipe))]
+        card, *own_cards = detector_cards(recipe.shower.detector, generators.stock_cards)
+        try:
+            self._detector_cards = [*with_sourced_cards(card), *own_cards]
+        except OSError as error:
+            raise ConfigError(
+                f"{recipe.analysis_path}: simulation.detector: {error.filename}: "
+                f'{error.strerror}; give "cms", "flat-btag" or a Delphes card'
+            ) from None
+        self._inputs = [self._model, generators.versions, *map(file_digest, self._detector_cards)]
+
+    def _workshop(self) -> AbstractContextManager[Workshop]:
+        log = self._folder.path / self._home / "failed.log"
+        return workshop(self._recipe.place, log, self._cancel)
+
+    def _chunk_step(self, index: int) -> Step:
+        outputs = [f"{self._home}/chunk{index:05}.root", f"{self._home}/counts/{index:05}.json"]
+        subject = f"{self._recipe.name} {index}"
+        return Step("chunk", subject, _plain(self._recipe), self._inputs, outputs, self._code)
+
+    def _counts(self, index: int) -> Chunk:
+        return Chunk.load(self._folder.path / self._chunk_step(index).outputs[1])
+
+    def plan(self, chunk_events: int) -> tuple[list[int], list[int]]:
+        """Every chunk's size, and which are yet to be made. A finished one keeps its size."""
+        sizes: list[int] = []
+        due = []
+        missing = self._recipe.sample.events
+        while missing:
+            index = len(sizes)
+            if (
+                self._folder.is_done(self._chunk_step(index))
+                and self._counts(index).events <= missing
+            ):
+                sizes.append(self._counts(index).events)
+            else:
+                sizes.append(min(chunk_events, missing))
+                due.append(index)
+            missing -= sizes[-1]
+        return sizes, due
+
+    def integrate(self, threads: int) -> None:
+        names = gridpack.PACK, gridpack.INTEGRAL, *gridpack.CARDS
+        outputs = [f"{self._home}/madgraph/{name}" for name in names]
+        settings = _plain(self._recipe)[0]
+        step = Step("integrate", self._recipe.name, settings, self._model, outputs, self._code)
+        if self._folder.is_done(step):
+            return
+        with (
+            self._folder.producing(step) as staging,
+            progress.bar(step.label) as report,
+            self._workshop() as shop,
+        ):
+            target = staging / self._home / "madgraph"
+            gridpack.build_gridpack(self._recipe, self._generators, shop, threads, target, report)
+
+    def simulate(self, index: int, events: int, report: progress.Report) -> None:
+        step, recipe = self._chunk_step(index), self._recipe
+        setup = self._folder.path / self._home / "madgraph"
+        with self._folder.producing(step) as staging, self._workshop() as shop:
+            tree, counts = (staging / name for name in step.outputs)
+            seed = recipe.seed(index)
+            simulate_chunk(
+                recipe, self._generators, shop, setup, events, seed, tree, counts, report
+            )
+        report(1)
+
+    def record(self, n_chunks: int) -> None:
+        recipe, home = self._recipe, self._folder.path / self._home
+        steps = [self._chunk_step(index) for index in range(n_chunks)]
+        copies = {f"delphes/{i}-{card.name}": card for i, card in enumerate(self._detector_cards)}
+        step = record_step(recipe)
+        step = replace(
+            step,
+            inputs=list(map(self._folder.output_digests, steps)),
+            outputs=[*step.outputs, *(f"{self._home}/{name}" for name in ("pythia.cmnd", *copies))],
+            code=self._code,
+        )
+        if self._folder.is_done(step):
+            progress.skipped(step.label)
+            return
+        integral = gridpack.Integral.load(home / "madgraph" / gridpack.INTEGRAL)
+        chunks = {Path(s.outputs[0]).name: self._counts(index) for index, s in enumerate(steps)}
+        with self._folder.producing(step) as staging:
+            target = staging / self._home
+            for name, card in copies.items():
+                shutil.copyfile(card, target / name)
+            pythia = cards.pythia_card(recipe, recipe.seed(0), integral.matching)
+            (target / "pythia.cmnd").write_text(pythia)
+            names = [*(f"madgraph/{name}" for name in gridpack.CARDS), "pythia.cmnd", *copies]
+            versions = self._generators.versions
+            write_record(target / "sample.json", recipe, integral, chunks, names, versions)
+        self._discard_outdated(n_chunks)
+
+    def _discard_outdated(self, first: int) -> None:
+        """Spare chunks are kept for a larger `events`, unless other settings made them."""
+        for counts in (self._folder.path / self._home / "counts").glob("[0-9]" * 5 + ".json"):
+            step = self._chunk_step(int(counts.stem))
+            if int(counts.stem) >= first and not self._folder.is_done(step):
+                self._folder.discard(step)
+        (self._folder.path / self._home / "failed.log").unlink(missing_ok=True)

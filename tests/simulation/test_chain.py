@@ -1,0 +1,164 @@
+"""Small runs through MadGraph, Pythia and Delphes."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import awkward as ak
+import numpy as np
+import pytest
+
+from fourtop.simulation.programs import Generators
+
+pytestmark = pytest.mark.generators
+
+TTW = """\
+[simulation]
+chunk_events = 200
+[samples.ttW]
+role = "background"
+process = "ttW"
+events = 300
+"""
+# Of W → eν, μν and τν, and of a leptonic τ decay, from the Particle Data Group.
+W_TO_LIGHT_LEPTON = 0.1086 * (2 + 0.352)
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory, simulate):
+    folder = tmp_path_factory.mktemp("chain") / "l'été 50%"
+    folder.mkdir()
+    return folder, simulate(TTW, folder)["ttW"]
+
+
+@pytest.fixture
+def copy(first_run, tmp_path):
+    return shutil.copytree(first_run[0], tmp_path / "copy")
+
+
+def trees(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("out/samples/*/*.root")}
+
+
+def test_the_record_normalises_the_sample_and_says_how_it_was_made(first_run):
+    ttw = first_run[1]
+    record = ttw.record
+    assert record["cross_section"] == pytest.approx(350, 0.05)
+    assert record["k_factor"] == 1.5
+    assert record["filter_efficiency"] == pytest.approx(W_TO_LIGHT_LEPTON**2, 0.03)
+    assert record["events"] == len(ttw.fb) == 300
+    assert ttw.fb.sum() == pytest.approx(record["cross_section"] * record["filter_efficiency"])
+    assert len(set(record["seeds"])) == 2
+    assert record["versions"]["madgraph"] == "3.5.7"
+    assert all((ttw.folder / name).is_file() for name in record["cards"])
+    assert "9.1190000000e+01 # MZ" in (ttw.folder / "madgraph/param_card.dat").read_text()
+
+
+def test_the_trees_are_slim_and_have_tops_leptons_and_scale_weights(first_run):
+    ttw = first_run[1]
+    assert sum(map(len, trees(first_run[0]).values())) < 1000 * len(ttw.fb)
+    assert ak.all(ak.sum(abs(ttw.particles.PID) == 6, axis=1) == 2)
+    charges = ak.concatenate([ttw.leaves["Electron.Charge"], ttw.leaves["Muon.Charge"]], axis=1)
+    assert 0.13 < ak.mean(abs(ak.sum(charges, axis=1)) == 2) < 0.35  # unsteered, 0.015
+    # The leading-order band of ttW is about +24% and −18%.
+    variations = dict(zip(map(tuple, ttw.record["scale_weights"]), ttw.fb_at.sum(0), strict=True))
+    assert variations[0.5, 0.5] / ttw.fb.sum() == pytest.approx(1.27, abs=0.06)
+    assert variations[2, 2] / ttw.fb.sum() == pytest.approx(0.80, abs=0.04)
+
+
+def test_more_events_add_chunks_and_a_killed_run_resumes_to_the_same(copy, simulate, tmp_path):
+    before, more = trees(copy), TTW.replace("300", "900")
+    twin = shutil.copytree(copy, tmp_path / "twin")
+    (copy / "analysis.toml").write_text(more)
+    arguments = "simulate", copy / "analysis.toml", "--out", copy / "out", "--threads", "1"
+    run = subprocess.Popen([sys.executable, "-m", "fourtop", *arguments])
+    while not (copy / "out/stamps/chunk-ttW-2.json").exists() and run.poll() is None:
+        time.sleep(0.05)
+    time.sleep(1)
+    run.terminate()
+    assert run.wait() != 0
+    interrupted = trees(copy)
+    assert len(interrupted) == 3
+
+    resumed, unbroken = (simulate(more, folder)["ttW"] for folder in (copy, twin))
+    assert before.items() < interrupted.items() < trees(copy).items()
+    assert [chunk["events"] for chunk in resumed.record["chunks"]] == [200, 100, 200, 200, 200]
+    assert resumed.record == unbroken.record
+    assert resumed.leaves.to_list() == unbroken.leaves.to_list()
+    assert len(np.unique(ak.to_numpy(resumed.leaves["MissingET.MET"]))) > 895
+
+    assert simulate(TTW, copy)["ttW"].record["events"] == 300
+    assert len(trees(copy)) == 5
+
+
+def test_flat_tagging_has_no_mistags_and_redoes_only_the_chunks(copy, simulate):
+    pack = (copy / "out/samples/ttW/madgraph/gridpack.tar.gz").read_bytes()
+    flat = TTW.replace("300", "200").replace("[simulation]", '[simulation]\ndetector = "flat-btag"')
+    jets = simulate(flat, copy)["ttW"].leaves
+    is_b = (jets["Jet.Flavor"] == 5) & (abs(jets["Jet.Eta"]) < 2.5)
+    assert ak.sum(jets["Jet.BTag"][~is_b]) == 0
+    assert ak.mean(jets["Jet.BTag"][is_b]) == pytest.approx(0.7, abs=0.08)
+    assert (copy / "out/samples/ttW/madgraph/gridpack.tar.gz").read_bytes() == pack
+    assert list(trees(copy)) == ["chunk00000.root"]
+
+
+def test_a_users_card_with_the_cards_that_it_reads(copy, simulate, fourtop):
+    shutil.copy(Generators.find(None, "").stock_cards / "delphes_card_ATLAS.tcl", copy / "a.tcl")
+    (copy / "my card.tcl").write_text("source a.tcl\nset FastJetFinder::JetPTMin 50\n")
+    text = TTW.replace("300", "50").replace(
+        "[simulation]", '[simulation]\ndetector = "my card.tcl"'
+    )
+    assert ak.min(simulate(text, copy)["ttW"].leaves["Jet.PT"]) >= 50
+    (copy / "a.tcl").write_text("modul X {}")
+    done = fourtop("simulate", copy / "analysis.toml", "--out", copy / "out", fails=True)
+    assert 'invalid command name "modul"' in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (('"ttW"', '"p p > t t~ x"'), "No particle x in model"),
+        (("events = 300", "events = 300\nparameters = { MTop = 1 }"), "the nearest are MT"),
+        (("events = 300", "events = 300\nrun_card = { pjt = 1 }"), "has no setting pjt"),
+        (("chunk_events = 200", 'pythia = { "Parton:MPI" = false }'), "Parton:MPI"),
+    ],
+)
+def test_what_a_generator_refuses_is_reported(copy, fourtop, change, message):
+    before = trees(copy)
+    (copy / "analysis.toml").write_text(TTW.replace(*change))
+    done = fourtop("simulate", copy / "analysis.toml", "--out", copy / "out", fails=True)
+    assert message in done.stderr
+    assert trees(copy) == before
+
+
+def test_a_users_model_and_energy(simulate, tmp_path):
+    shutil.copytree(Generators.find(None, "").madgraph / "models/sm", tmp_path / "my sm")
+    keys = 'events = 50\nmodel = "my sm"\nrestriction = "no_b_mass"'
+    text = TTW.replace("events = 300", keys).replace("chunk_events = 200", "energy = 14000")
+    assert 1.1 < simulate(text, tmp_path)["ttW"].record["cross_section"] / 350 < 1.22
+
+
+def test_a_matched_sample_has_the_same_total_and_more_jets(simulate, first_run):
+    matched = simulate(TTW.replace("300", "600\nextra_jets = 1"))["ttW"]
+    plain = first_run[1]
+    assert matched.fb.sum() == pytest.approx(plain.fb.sum(), 0.03)
+    assert matched.record["k_factor"] == 1.5
+    assert 0.4 < matched.record["matching"]["efficiency"] < 0.9
+    assert matched.record["matching"]["cross_section"] > 1.2 * matched.record["cross_section"]
+    hard_jets = [ak.mean(ak.sum(s.leaves["Jet.PT"] > 50, axis=1)) for s in (matched, plain)]
+    assert hard_jets[0] > hard_jets[1]
+
+
+def test_later_stages_need_only_the_record(copy, simulate, fourtop):
+    signal = '[samples.ttH]\nrole = "signal"\nprocess = "ttH"\nevents = 500\nk_factor = 2\n'
+    tth = simulate(TTW + signal, copy)["ttH"]
+    assert tth.record["cross_section"] == pytest.approx(400, 0.05)
+    assert tth.record["k_factor"] == 2
+    arguments = copy / "analysis.toml", "--out", copy / "out"
+    fourtop("select", *arguments)
+    for name in tth.record["files"]:
+        (tth.folder / name).unlink()
+    assert fourtop("select", *arguments).stderr.count("up to date") == 2
+    assert json.loads((tth.folder / "sample.json").read_text()) == tth.record

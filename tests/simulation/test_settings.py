@@ -1,0 +1,141 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fourtop.errors import ConfigError
+from fourtop.simulation import cards, processes
+from fourtop.simulation.recipe import model_files
+from fourtop.simulation.weights import GENERATION_POINT, morphing_points
+from fourtop.theory.morphing import Morphing, terms
+
+TTH = 'process = "ttH"\n'
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('process = "ttHH"', "samples.x.process: no process is named 'ttHH'. Did you mean ttH?"),
+        ("process = 4", "samples.x.process: must be a name"),
+        ("", "samples.x.process: this key is required"),
+        ('process = "p p > t t~ [QCD]"', "leading order"),
+        ('process = "p p > t t~ t t~ NP^2==1"', "a part of the squared amplitude"),
+        ('process = "p p > t t~; shell ls"', "neither a MadGraph process nor"),
+        ('process = ["p p > t t~", "!ls > x"]', "neither a MadGraph process nor"),
+        ('process = "p p > t t~\\nlaunch"', "'launch' is neither"),
+        ('process = ["define v = w+ w-"]', "needs a process line"),
+        (TTH + 'files = ["a.root"]', "samples.x.files: a sample has either `files` or a `process`"),
+        (TTH + "cross_section = 500", "samples.x.cross_section: the simulation finds this itself"),
+        (TTH + "energy = 14000", "samples.x.energy: unknown key here; move it to the table [sim"),
+        (TTH + "extra_jet = 1", "did you mean `extra_jets`?"),
+        ('process = "tZ"\nextra_jets = 1', "`extra_jets` is for ttW, ttZ and ttH"),
+        (TTH + 'role = "morphing"', "a morphing sample is one of four tops"),
+        (TTH + "run_card = { ebeam1 = 7000 }", "sets ebeam1 itself; use simulation.energy"),
+        (TTH + 'run_card = { ptj = "1\\n2 = ptb" }', "samples.x.run_card.ptj: must be a number"),
+        (TTH + 'run_card = { global_flag = "$(shell ls)" }', "must be a number"),
+        (TTH + "parameters = { MT = 172, mt = 171 }", "MT is given twice"),
+        (TTH + "parameters = { xiEven = 1, MS = 700 }", "give its mass MS and its width WS"),
+        (TTH + "[simulation]\nenergy = 13.6", "simulation.energy: is in GeV"),
+        (TTH + '[simulation]\npythia = { "24:onMode" = false }', "normalisation would not follow"),
+        (TTH + '[simulation]\npythia = { "Random:seed" = 1 }', "sets Random:seed itself"),
+        (TTH + "[selection]\nlepton_pt_min = 7", "the detector card of samples.x (10) has removed"),
+        ('files = ["a.root"]\ncross_section = 1', "samples.x.events: belongs to a sample that has"),
+    ],
+)
+def test_a_fault_is_placed_and_explained(recipe, keys, message):
+    with pytest.raises(ConfigError, match=r"^\S*analysis.toml: [^\n]*" + re.escape(message)):
+        recipe(keys)
+
+
+def test_lines_pasted_from_a_madgraph_script_serve(recipe):
+    pasted = (
+        'process = """\r\ndefine v = w+ w-\r\ngenerate p p > t t~ v\r\nadd process  p p > t t~ z"""'
+    )
+    assert recipe(pasted).hard.lines == ["define v = w+ w-", "p p > t t~ v", "p p > t t~ z"]
+
+
+def test_extra_jets_come_before_the_excluded_particles(recipe):
+    hard = recipe('process = "TTZ"\nextra_jets = 2').hard
+    assert hard.lines == [f"p p > t t~ lep+ lep-{jets} / h" for jets in ("", " j", " j j")]
+    assert hard.unmatched_lines == hard.lines[:1]
+
+
+def test_every_named_process_passes_the_checks_on_a_users_lines():
+    for process in processes.PROCESSES.values():
+        assert processes.find(list(process.lines)).lines == process.lines
+
+
+def test_no_two_chunks_or_samples_share_a_seed(recipe):
+    recipes = recipe(TTH, "a"), recipe(TTH, "b"), recipe(TTH + "[simulation]\nseed = 1", "a")
+    seeds = [r.seed(i) for r in recipes for i in range(2000)] + [r.hard.seed for r in recipes]
+    assert len(set(seeds)) == len(seeds)
+    assert 0 < min(seeds) <= max(seeds) <= 900_000_000
+
+
+def test_a_morphing_sample_is_generated_with_the_operators_that_it_varies(recipe):
+    morphing = 'role = "morphing"\nprocess = "tttt"\n'
+    assert recipe(morphing).hard.parameters == GENERATION_POINT
+    few = recipe(morphing + "weights = [{}, { ctt = 1 }, { ctt = -1 }]\nparameters = { CTT = 2 }")
+    assert few.hard.parameters == {"CTT": 2}
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.floats(-1, 1), min_size=6, max_size=6))
+def test_the_default_points_give_any_rate_to_single_precision(shares):
+    ranges = {"ctt": 3, "cQQ1": 3, "cQt1": 6, "cQt8": 10, "ctHRe": 40, "ctHIm": 40}
+    point = {name: share * ranges[name] for name, share in zip(ranges, shares, strict=True)}
+    amplitudes = np.random.default_rng(0).normal(size=(8, 20))
+    form = (amplitudes @ amplitudes.T)[np.triu_indices(8)] * (2 - np.eye(8))[np.triu_indices(8)]
+    points = morphing_points()
+    stored = np.array([form @ terms(p) for p in points], np.float32)
+    assert stored @ Morphing(points).mixture(point) == pytest.approx(form @ terms(point), 1e-3)
+
+
+def test_the_spare_points_are_not_needed():
+    assert np.linalg.matrix_rank([terms(point) for point in morphing_points()[:-2]]) == 35
+
+
+def test_a_users_model_is_copied_without_its_pickles(recipe, tmp_path):
+    with pytest.raises(ConfigError, match=r"samples.x.model: .*no UFO folder"):
+        model_files(recipe(TTH + 'model = "ufo"'))
+    (tmp_path / "ufo").mkdir()
+    for name in ("particles.py", "py3_model.pkl", "restrict_massless.dat"):
+        (tmp_path / "ufo" / name).touch()
+    names = [path.name for path in model_files(recipe(TTH + 'model = "ufo"'))]
+    assert names == ["particles.py", "restrict_massless.dat"]
+    with pytest.raises(ConfigError, match="choose one such as massless"):
+        model_files(recipe(TTH + 'model = "ufo"\nrestriction = "masless"'))
+
+
+PARAM_CARD = """\
+Block mass
+    6 1.730000e+02 # MT
+  24 8.041900e+01 # w+ : cmath.sqrt(MZ)
+  22 0.000000e+00 # a : 0.0
+Block sminputs
+    3 1.180000e-01 # aS (Note that Parameter not used if you use a PDF set)
+Block mixing
+    1 2 5.000000e-01 # V12
+DECAY   6 1.491500e+00 # WT
+Block QNUMBERS 9000035  # s0
+        1 0  # 3 times electric charge
+"""
+
+
+def test_the_param_card_has_only_the_free_parameters():
+    card = cards.ParamCard(PARAM_CARD)
+    keys = [card.key(name) for name in ("mt", "aS", "V12", "WT")]
+    assert keys == ["MASS_6", "SMINPUTS_3", "MIXING_1_2", "DECAY_6"]
+    assert not any(name in card for name in ("w", "a", "3"))
+    card["MT"] = 172.5
+    assert cards.ParamCard(card.text())["MT"] == 172.5
+    assert card.text().splitlines()[2:] == PARAM_CARD.splitlines()[2:]
+
+
+def test_a_run_card_value_replaces_its_own_line_only():
+    card = " 20 = ptj ! ptj = x\n -1 = ptjmax\n# 5 = ptj\n"
+    edited = cards.edit_run_card(card, {"ptj": 0, "mmll": 10})
+    values = [cards.run_card_value(edited, key) for key in ("ptj", "ptjmax", "mmll", "ptb")]
+    assert values == ["0", "-1", "10", None]
