@@ -11,10 +11,11 @@ constexpr std::int64_t kChunk = 256;  // events that a thread takes at a time
 
 }  // namespace
 
-Batch::Batch(EventTable events, const Selection& selection, Radii radii, Offsets offsets,
+Batch::Batch(EventTable events, const Selection& selection, Scheme scheme, Offsets offsets,
              int threads)
     : events_(events),
       selection_(selection),
+      scheme_(scheme),
       offsets_(offsets),
       threads_(threads),
       chunks_((events.size() + kChunk - 1) / kChunk) {
@@ -22,7 +23,7 @@ Batch::Batch(EventTable events, const Selection& selection, Radii radii, Offsets
 #pragma omp parallel num_threads(threads) reduction(|| : too_large, jetless)
   {
     Objects objects;
-    EdgeFinder finder(radii);
+    EdgeFinder finder(scheme.rules);
     std::vector<Edge> found;
 #pragma omp for schedule(dynamic)
     for (std::int64_t chunk = 0; chunk < std::ssize(chunks_); ++chunk) {
@@ -43,10 +44,7 @@ Batch::Batch(EventTable events, const Selection& selection, Radii radii, Offsets
       chunks_[chunk] = found;
     }
   }
-  if (too_large) {
-    throw DataError("an event has more than " + std::to_string(kMaxObjects) +
-                    " selected jets and leptons, the limit for a hypergraph");
-  }
+  if (too_large) throw DataError(too_many_objects());
   if (jetless) throw DataError("an event has no selected jet, so no H_T to scale its features by");
   for (std::int64_t* starts : {offsets.nodes, offsets.edges, offsets.members}) {
     starts[0] = 0;
@@ -63,11 +61,11 @@ void Batch::fill(Rows rows) const {
     for (std::int64_t i = 0; i < events_.size(); ++i) {
       const std::int64_t first = offsets_.edges[i], before = offsets_.edges[i - i % kChunk];
       selection_.select_objects(events_[i], objects);
-      write_features(
+      scheme_.write(
           objects,
           std::span(chunks_[i / kChunk]).subspan(first - before, offsets_.edges[i + 1] - first),
-          {rows.node_features + offsets_.nodes[i] * kNodeFeatures,
-           rows.edge_features + first * kEdgeFeatures, rows.edge_sizes + first,
+          {rows.node_features + offsets_.nodes[i] * scheme_.node_features,
+           rows.edge_features + first * scheme_.edge_features, rows.edge_sizes + first,
            rows.members + offsets_.members[i]});
     }
   }

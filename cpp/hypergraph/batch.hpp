@@ -2,7 +2,7 @@
 #pragma once
 
 #include "event/selection.hpp"
-#include "hypergraph/features.hpp"
+#include "hypergraph/scheme.hpp"
 
 namespace fourtop::hypergraph {
 
@@ -15,7 +15,7 @@ struct Offsets {
 class Batch {
  public:
   /// Fills `offsets`. Throws DataError for an event with no jet or more than kMaxObjects objects.
-  Batch(EventTable events, const Selection& selection, Radii radii, Offsets offsets, int threads);
+  Batch(EventTable events, const Selection& selection, Scheme scheme, Offsets offsets, int threads);
 
   /// The sizes of `rows` are the last entries of the offsets.
   void fill(Rows rows) const;
@@ -23,6 +23,7 @@ class Batch {
  private:
   EventTable events_;
   const Selection& selection_;
+  Scheme scheme_;
   Offsets offsets_;
   int threads_;
   std::vector<std::vector<Edge>> chunks_;

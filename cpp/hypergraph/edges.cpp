@@ -34,9 +34,23 @@ FOURTOP_CLONED void find_distances(const Objects& objects, double* __restrict ro
   }
 }
 
+Edge* keep_top_like(const Objects& objects, Edge* begin, Edge* end) {
+  constexpr double kWWindow = 25, kTopWindow = 50;
+  thread_local std::vector<FourVector> jets;
+  jets.clear();
+  for (const auto* kind : {&objects.b_jets, &objects.light_jets}) {
+    for (const Jet& j : *kind) jets.push_back(FourVector::massive(j.pt, j.eta, j.phi, j.mass));
+  }
+  return std::remove_if(begin, end, [](const Edge& edge) {
+    FourVector sum = jets[edge.members[1]];
+    return std::abs((sum += jets[edge.members[2]]).mass() - kWMass) >= kWWindow ||
+           std::abs((sum += jets[edge.members[0]]).mass() - kTopMass) >= kTopWindow;
+  });
+}
+
 }  // namespace
 
-EdgeFinder::EdgeFinder(Radii radii) : radii_(radii) {
+EdgeFinder::EdgeFinder(EdgeRules rules) : rules_(rules) {
   for (int higher = 0; higher < kMaxObjects; ++higher) {
     for (int lower = 0; lower < higher; ++lower) {
       pairs_.push_back(edge_of(lower, higher, Edge::kNone, Edge::kNone, 0).members);
@@ -48,10 +62,18 @@ EdgeFinder::EdgeFinder(Radii radii) : radii_(radii) {
 std::span<const Edge> EdgeFinder::find(const Objects& objects) {
   const int n_light = objects.n_jets() - objects.n_b_jets();
   const std::size_t most = place(0, objects.n_jets() + objects.n_leptons()) +
-                           objects.n_b_jets() * place(0, n_light) + objects.n_leptons();
+                           objects.n_b_jets() * place(0, n_light) + 2 * objects.n_leptons();
   if (edges_.size() < most) edges_.resize(most);
   Edge* end = add_pairs(objects, edges_.data());
+  if (rules_.pairs_leptons_with_met) {
+    const int met = objects.n_jets() + objects.n_leptons();
+    for (int lepton = objects.n_jets(); lepton < met; ++lepton) {
+      *end++ = edge_of(lepton, met, Edge::kNone, Edge::kNone, 0);
+    }
+  }
+  Edge* const triplets = end;
   end = add_hadronic_tops(objects, end);
+  if (rules_.asks_for_top_masses) end = keep_top_like(objects, triplets, end);
   return {edges_.data(), add_leptonic_tops(objects, end)};
 }
 
@@ -60,7 +82,7 @@ Edge* EdgeFinder::add_pairs(const Objects& objects, Edge* out) {
   const auto* pairs = pairs_.data();
   double* distances = distances_.data();
   find_distances(objects, distances);
-  const double radius = radii_.pair;
+  const double radius = rules_.pair_radius;
   for (int i = 0; i < n_pairs; ++i) {
     *out = {pairs[i], static_cast<float>(distances[i])};
     out += distances[i] < radius;
@@ -77,7 +99,7 @@ Edge* EdgeFinder::add_hadronic_tops(const Objects& objects, Edge* out) const {
     int n_near = 0;
     for (int light = n_b_jets; light < n_jets; ++light) {
       near[n_near] = light;
-      n_near += distances[place(b, light)] < radii_.triplet;
+      n_near += distances[place(b, light)] < rules_.triplet_radius;
     }
     for (int i = 0; i < place(0, n_near); ++i) {
       const int j = near[pairs[i][0]], k = near[pairs[i][1]];

@@ -18,7 +18,7 @@ def toy(tmp_path_factory):
         samples[role] = {"role": role, "files": [source.name], "cross_section": 1.0}
     settings = {
         "samples": samples,
-        "network": {"width": 16, "depth": 1},
+        "network": {"width": 16, "depth": 1, "members": 1},
         "training": {"epochs": 6, "batch_size": 32, "learning_rate": 3e-3},
     }
     return settings, load_samples(Analysis(**settings), paths)

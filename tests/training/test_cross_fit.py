@@ -10,14 +10,15 @@ from fourtop.config import Analysis, Split
 from fourtop.errors import DataError
 from fourtop.training import folds
 from fourtop.training.bundle import Bundle
-from fourtop.training.cross_fit import loss_weights, train_tagger
+from fourtop.training.cross_fit import train_tagger
+from fourtop.training.labels import loss_weights
 from fourtop.training.scores import Scores
 
 KEYS = np.random.default_rng(0).integers(2**64, size=50_000, dtype=np.uint64)
 
 
 def train(toy, samples=None, threads=2, **changes):
-    return train_tagger(Analysis(**toy[0] | changes), samples or toy[1], threads)
+    return train_tagger(Analysis(**toy[0] | changes), "hgnn", samples or toy[1], threads)[:2]
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +61,7 @@ def test_a_model_is_blind_to_the_events_that_it_scores(toy, trained):
 def test_each_event_is_scored_by_the_model_of_its_key(toy, trained):
     bundle, scores = trained
     events = toy[1][0].events
-    batch = bundle.design.hypergraphs(events).batch(np.arange(len(events)))
+    batch = bundle.design.inputs(events).batch(np.arange(len(events)))
     by_model = np.array([model(*batch).sigmoid().detach().numpy() for model in bundle.models])
     wanted = by_model[events.keys % 5, np.arange(len(events))]
     np.testing.assert_allclose(scores.samples[toy[1][0].name]["score"], wanted, atol=1e-5)
@@ -80,7 +81,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(toy):
     is_signal = np.concatenate([np.full(len(s.events), s.role == "signal") for s in samples])
     events = type(samples[0].events).concatenate([sample.events for sample in samples])
     _, rows = folds.training_and_validation(events.keys, bundle.design.split, 0)
-    logits = bundle.models[0](*bundle.design.hypergraphs(events).batch(rows)).detach().numpy()
+    logits = bundle.models[0](*bundle.design.inputs(events).batch(rows)).detach().numpy()
     each = np.logaddexp(0, logits) - is_signal[rows] * logits
     kept = np.average(each, weights=loss_weights(samples, is_signal)[rows])
     assert kept == pytest.approx(min(losses), 1e-5)
@@ -112,7 +113,7 @@ def test_other_files_are_not_loaded_as_models(trained, tmp_path):
     path = tmp_path / "model"
     trained[0].save(path)
     whole = path.read_bytes()
-    newer = whole.replace(rb"\"format_version\": 1", rb"\"format_version\": 9")
+    newer = whole.replace(rb"\"format_version\": 2", rb"\"format_version\": 9")
     for content, message in [
         (pickle.dumps({"a": 1}), "not a whole fourtop model"),
         (whole[:-10], "not a whole fourtop model"),

@@ -26,7 +26,7 @@ def test_the_error_is_that_of_the_mann_whitney_statistic():
     rng, n = np.random.default_rng(0), 1500
     ranking = Ranking(rng.random(2 * n), np.arange(2 * n) < n)
     wanted = np.sqrt((2 * n + 1) / (12 * n * n))
-    assert ranking.auc_error(np.ones(2 * n), rng) == pytest.approx(wanted, 0.15)
+    assert np.std(ranking.auc_replicas(np.ones(2 * n), rng)) == pytest.approx(wanted, 0.15)
 
 
 def test_the_threshold_is_the_best_one_with_enough_background():

@@ -34,7 +34,7 @@ class Standardise(nn.Module):
         return (rows - self.mean) * self.scale
 
 
-def _perceptron(inputs: int, width: int, outputs: int, dropout: float) -> nn.Sequential:
+def perceptron(inputs: int, width: int, outputs: int, dropout: float) -> nn.Sequential:
     return nn.Sequential(
         nn.Linear(inputs, width), nn.GELU(), nn.Dropout(dropout), nn.Linear(width, outputs)
     )
@@ -67,10 +67,10 @@ class HGNN(nn.Module):
         # cpp/network/parameters.hpp relies on the order of what follows.
         self.node_inputs = Standardise(node_features)
         self.edge_inputs = Standardise(edge_features)
-        self.node_embedding = _perceptron(node_features, width, width, dropout)
-        self.edge_embedding = _perceptron(edge_features, width, width, dropout)
+        self.node_embedding = perceptron(node_features, width, width, dropout)
+        self.edge_embedding = perceptron(edge_features, width, width, dropout)
         self.layers = nn.ModuleList(HypergraphConv(width, dropout) for _ in range(depth))
-        self.head = _perceptron(2 * width, width, 1, dropout)
+        self.head = perceptron(2 * width, width, 1, dropout)
 
     def encode(self, nodes: Tensor, edges: Tensor, hyperedge_index: Tensor | Incidence) -> Tensor:
         """The nodes after the last convolution."""

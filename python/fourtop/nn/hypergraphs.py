@@ -52,12 +52,19 @@ class Hypergraphs:
         selection: _core.Selection | None = None,
         pair_radius: float = _core.PAIR_RADIUS,
         triplet_radius: float = _core.TRIPLET_RADIUS,
+        invariant: bool = False,
     ) -> Self:
-        """Enumerates in C++, on torch's number of threads; by default with the `cms` cuts."""
+        """Enumerates in C++, on torch's number of threads; by default with the `cms` cuts.
+
+        The features are the paper's. With `invariant`, they and the edges are those of the tagger
+        `hgnn`, which `fourtop.nn.columns` names, and `pair_radius` plays no part.
+        """
         selection = selection or _core.Selection.cms(_core.Cuts())
         threads = torch.get_num_threads()
         return cls(
-            *_core.build_hypergraphs(events, selection, pair_radius, triplet_radius, threads)
+            *_core.build_hypergraphs(
+                events, selection, pair_radius, triplet_radius, invariant, threads
+            )
         )
 
     def __len__(self) -> int:

@@ -1,125 +1,119 @@
-"""Trains a model for each fold, and scores every event with the one that never saw it."""
+"""Trains models for each fold, and scores every event with those that never saw it."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from fourtop import progress
-from fourtop.config import Analysis
-from fourtop.errors import DataError
-from fourtop.nn import HGNN, Hypergraphs
-from fourtop.selection.events import Events
+from fourtop.config import Analysis, Tagger
 from fourtop.selection.samples import SelectedSample
-from fourtop.training import folds, loop
-from fourtop.training.bundle import Bundle, Design, scores_of
-from fourtop.training.metrics import Ranking
+from fourtop.training import folds
+from fourtop.training.bundle import Bundle, Design
+from fourtop.training.checkpoints import Checkpoint, History
+from fourtop.training.labels import Labelled
+from fourtop.training.loop import Task
+from fourtop.training.metrics import Ranking, score_shapes
+from fourtop.training.recipes import Recipe, recipe_for
 from fourtop.training.scores import Scores, rows_of
 from fourtop.training.trainer import Examples
 
-_MIN_EVENTS_OF_CLASS = 10  # in each set of each fold
+NO_CHECKPOINT = Checkpoint(None)
 _THRESHOLD_BACKGROUND_MIN = 10  # effective validation events above a threshold
+
+
+def fit_members(
+    design: Design, examples: Examples[Any], task: Task
+) -> tuple[list[nn.Module], list[History]]:
+    """They differ in their seeds alone."""
+    models, histories = [], []
+    for member in range(design.network.members):
+        seed = (*task.seed, member)
+        report = progress.part(task.report, member, design.network.members)
+        own = replace(task, seed=seed, checkpoint=task.checkpoint.part(member), report=report)
+        model = design.new_model(int(np.random.default_rng(seed).integers(2**63)))
+        histories.append(design.family.fit(model, examples, own))
+        models.append(model.eval())
+    return models, histories
+
+
+def fit_folds(
+    design: Design,
+    recipe: Recipe,
+    examples: Examples[Any],
+    keys: NDArray[np.uint64],
+    seed: int,
+    checkpoint: Checkpoint,
+    report: progress.Report,
+) -> tuple[Bundle, list[History]]:
+    models, histories = [], []
+    n_folds = folds.count_models(design.split)
+    for fold in range(n_folds):
+        rows = folds.training_and_validation(keys, design.split, fold)
+        share = progress.part(report, fold, n_folds)
+        task = Task(*rows, recipe, (seed, fold), checkpoint.part(fold), share)
+        members, own_histories = fit_members(design, examples, task)
+        models += members
+        histories += own_histories
+    return Bundle(design, models), histories
+
+
+def score_samples(bundle: Bundle, samples: list[SelectedSample]) -> dict[str, NDArray[np.void]]:
+    scores = {}
+    for sample in samples:
+        keys, is_unseen = sample.events.keys, sample.role == "data"
+        fold = folds.fold_of(keys, bundle.design.split, is_unseen)
+        scores[sample.name] = rows_of(keys, bundle.score(sample.events, is_unseen), fold)
+    return scores
 
 
 def train_tagger(
     analysis: Analysis,
+    tagger: Tagger,
     samples: list[SelectedSample],
     threads: int,
+    checkpoint: Checkpoint = NO_CHECKPOINT,
     report: progress.Report = progress.ignore,
-) -> tuple[Bundle, Scores]:
+) -> tuple[Bundle, Scores, float]:
+    """Also gives the seconds that the epochs took, over all runs that had a part in them."""
     torch.set_num_threads(threads)
-    design = Design(**{table: getattr(analysis, table) for table in Design.model_fields})
-    labelled = [sample for sample in samples if sample.role != "morphing"]
-    events = Events.concatenate([sample.events for sample in labelled])
-    weights = np.concatenate([sample.weights for sample in labelled])
-    is_signal = np.concatenate([np.full(len(s.events), s.role == "signal") for s in labelled])
-    _require_enough(analysis, events.keys, is_signal, weights)
-    examples = Examples(
-        design.hypergraphs(events), is_signal.astype(np.float32), loss_weights(labelled, is_signal)
-    )
+    recipe = recipe_for(analysis, tagger)
+    design = Design.of(analysis, tagger, recipe.shape)
+    data = Labelled.of(samples, design.split)
+    examples = Examples(design.inputs(data.events), *data.targets())
+    keys = data.events.keys
+    bundle, histories = fit_folds(design, recipe, examples, keys, analysis.seed, checkpoint, report)
 
-    models, thresholds, histories = [], [], []
-    n_models = folds.count_models(design.split)
-    for fold in range(n_models):
-        training, validation = folds.training_and_validation(events.keys, design.split, fold)
-        rng = np.random.default_rng([analysis.seed, fold])
-        model = _new_model(design, examples.graphs, training, rng)
-        share = progress.part(report, fold, n_models)
-        histories.append(
-            loop.fit(model, examples, training, validation, analysis.training, rng, share)
-        )
-        ranking = Ranking(scores_of(model, examples.graphs, validation), is_signal[validation])
-        thresholds.append(ranking.best_threshold(weights[validation], _THRESHOLD_BACKGROUND_MIN))
-        models.append(model.eval())
+    thresholds = []
+    for fold in range(folds.count_models(design.split)):
+        _, rows = folds.training_and_validation(keys, design.split, fold)
+        scores = design.scores(bundle.members(fold), examples.inputs, rows)
+        ranking = Ranking(scores, data.is_signal[rows])
+        thresholds.append(ranking.best_threshold(data.weights[rows], _THRESHOLD_BACKGROUND_MIN))
 
-    bundle = Bundle(design, models)
-    rows = {
-        s.name: rows_of(
-            s.events.keys, bundle.score(s.events), folds.fold_of(s.events.keys, design.split)
-        )
-        for s in samples
-    }
-    scores = np.concatenate([rows[sample.name]["score"] for sample in labelled])
-    scored = ~np.isnan(scores)
-    ranking = Ranking(scores[scored], is_signal[scored])
+    by_sample = score_samples(bundle, samples)
+    scores = np.concatenate([by_sample[sample.name]["score"] for sample in data.samples])
+    tested = np.flatnonzero(~np.isnan(scores))
+    trained, _ = folds.training_and_validation(keys, design.split, 0)
+    on_training = design.scores(bundle.members(0), examples.inputs, trained)
+    ranking, weights = Ranking(scores[tested], data.is_signal[tested]), data.weights[tested]
+    replicas = ranking.auc_replicas(weights, np.random.default_rng(analysis.seed))
     summary = {
-        "auc": ranking.auc(weights[scored]),
-        "auc_error": ranking.auc_error(weights[scored], np.random.default_rng(analysis.seed)),
-        "parameters": sum(parameter.numel() for parameter in models[0].parameters()),
-        "validation_losses": histories,
+        "auc": ranking.auc(weights),
+        "auc_error": float(np.std(replicas, ddof=1)),
+        "auc_replicas": replicas,
+        "training_auc": Ranking(on_training, data.is_signal[trained]).auc(data.weights[trained]),
+        "score_shapes": {
+            "training": score_shapes(on_training, data.is_signal[trained], data.weights[trained]),
+            "test": score_shapes(scores[tested], data.is_signal[tested], weights),
+        },
+        "parameters": sum(map(design.family.count_parameters, bundle.members(0))),
+        "recipe": recipe.model_dump(),
+        "validation_losses": [history.losses for history in histories],
         "torch": str(torch.__version__),
     }
-    return bundle, Scores(rows, thresholds, summary)
-
-
-def loss_weights(samples: list[SelectedSample], is_signal: NDArray[np.bool]) -> NDArray[np.float32]:
-    """Balanced classes with a mean weight of 1, in which each sample keeps its share.
-
-    A negative weight would let the loss fall without end, so each counts by its size.
-    """
-    weights = np.concatenate([_by_size(sample.weights) for sample in samples])
-    for members in (is_signal, ~is_signal):
-        weights[members] *= 0.5 * len(weights) / weights[members].sum()
-    return weights.astype(np.float32)
-
-
-def _by_size(weights: NDArray[np.float64]) -> NDArray[np.float64]:
-    sizes = np.abs(weights)
-    return sizes * (abs(weights.sum()) / sizes.sum()) if sizes.any() else sizes
-
-
-def _require_enough(
-    analysis: Analysis,
-    keys: NDArray[np.uint64],
-    is_signal: NDArray[np.bool],
-    weights: NDArray[np.float64],
-) -> None:
-    for role, members in (("signal", is_signal), ("background", ~is_signal)):
-        names = ", ".join(f"samples.{name}" for name in analysis.named(role))
-        own = keys[members]
-        for fold in range(folds.count_models(analysis.split)):
-            sizes = map(len, folds.training_and_validation(own, analysis.split, fold))
-            smallest = min(*sizes, np.sum(folds.fold_of(own, analysis.split) == fold))
-            if smallest < _MIN_EVENTS_OF_CLASS:
-                raise DataError(
-                    f"{names}: {len(own)} selected {role} events are too few for the folds, whose "
-                    f"training, validation and test sets need {_MIN_EVENTS_OF_CLASS} each; "
-                    "add events"
-                )
-        if weights[members].sum() <= 0:
-            raise DataError(f"{names}: the weights of the selected events do not sum to a rate")
-
-
-def _new_model(
-    design: Design, graphs: Hypergraphs, training: NDArray[np.int64], rng: np.random.Generator
-) -> HGNN:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        model = design.new_model()
-    trains = np.zeros(len(graphs), dtype=bool)
-    trains[training] = True
-    for inputs, features, offsets in (
-        (model.node_inputs, graphs.node_features, graphs.node_offsets),
-        (model.edge_inputs, graphs.edge_features, graphs.edge_offsets),
-    ):
-        inputs.adapt(torch.from_numpy(features), torch.from_numpy(trains.repeat(np.diff(offsets))))
-    return model
+    seconds = sum(history.seconds for history in histories)
+    return bundle, Scores(by_sample, thresholds, summary), seconds

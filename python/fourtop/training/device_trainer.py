@@ -8,11 +8,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from fourtop.nn import HGNN
+from fourtop.nn import HGNN, Hypergraphs
 from fourtop.nn.cuda.batches import DeviceBatch, DeviceGraphs
 from fourtop.nn.cuda.self_check import require_agreement
 from fourtop.nn.fused import FusedHGNN, flatten
-from fourtop.training.trainer import Examples
+from fourtop.training.trainer import Examples, new_adamw
 
 _CHECKED_EVENTS = 8
 _SCORING_BATCH = 16_384
@@ -28,7 +28,7 @@ class DeviceTrainer:
     def __init__(
         self,
         model: HGNN,
-        examples: Examples,
+        examples: Examples[Hypergraphs],
         batch_size: int,
         weight_decay: float,
         clip: float,
@@ -41,13 +41,13 @@ class DeviceTrainer:
         self._total = torch.zeros_like(self._rate, dtype=torch.float64)
         self.model = copy.deepcopy(model).to(self._device)
         self._parameters = list(self.model.parameters())
-        self._graphs = DeviceGraphs(examples.graphs, self._device)
+        self._graphs = DeviceGraphs(examples.inputs, self._device)
         # Event -1 fills up the last batch: it has no weight, and does not count.
         targets = np.stack([examples.labels, examples.weights, np.ones_like(examples.labels)])
         self._targets = torch.tensor(np.pad(targets, ((0, 0), (0, 1))), device=self._device)
         self._step: tuple[DeviceBatch, Callable[[], None]] | None = None
         self._check_against_the_cpu(examples)
-        self._optimiser = self._new_optimiser(weight_decay)
+        self.optimiser = new_adamw(self._parameters, weight_decay, self._rate)
 
     def epoch(
         self, events: NDArray[np.int64], learning_rate: float, rng: np.random.Generator
@@ -118,7 +118,7 @@ class DeviceTrainer:
 
     def _update(self, batch: DeviceBatch) -> None:
         self._total += self._backward(batch)
-        self._optimiser.step()
+        self.optimiser.step()
 
     def _capture(self, batch: DeviceBatch) -> Callable[[], None]:
         """Warms up on a side stream, as torch asks, but with no update of the parameters."""
@@ -134,30 +134,13 @@ class DeviceTrainer:
                 self._update(batch)
         return graph.replay
 
-    def _new_optimiser(self, weight_decay: float) -> torch.optim.AdamW:
-        optimiser = torch.optim.AdamW(
-            self._parameters,
-            self._rate,
-            weight_decay=weight_decay,
-            fused=True,
-            capturable=self._rate.is_cuda,
-        )
-        # A step at rate zero makes the state, which a graph would otherwise reset at each replay.
-        for parameter in self._parameters:
-            parameter.grad = torch.zeros_like(parameter)
-        optimiser.step()
-        for state in optimiser.state.values():
-            for tensor in state.values():
-                tensor.zero_()
-        return optimiser
-
-    def _check_against_the_cpu(self, examples: Examples) -> None:
+    def _check_against_the_cpu(self, examples: Examples[Hypergraphs]) -> None:
         """Gradients are compared in float64, where rounding moves no maximum to another node."""
-        events = np.arange(min(_CHECKED_EVENTS, len(examples.graphs)))
+        events = np.arange(min(_CHECKED_EVENTS, len(examples.inputs)))
         exact = copy.deepcopy(self.model).double().eval()
         exact.dropout = 0
         wanted = FusedHGNN(exact)
-        loss = wanted.backward(examples.graphs, events, examples.labels, examples.weights, 0)
+        loss = wanted.backward(examples.inputs, events, examples.labels, examples.weights, 0)
         plans, needed = self._graphs.plan(events, len(events) + 1)
         batch = DeviceBatch(self._graphs, len(events) + 1, needed)
         batch.plan.copy_(plans[0])

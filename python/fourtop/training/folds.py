@@ -22,11 +22,14 @@ def _uniform(keys: NDArray[np.uint64]) -> NDArray[np.float64]:
     return (keys >> np.uint64(32)).astype(np.float64) / 2**32
 
 
-def fold_of(keys: NDArray[np.uint64], split: Split) -> NDArray[np.int64]:
-    """The model that scores each event, and never sees it before; or UNSCORED."""
+def fold_of(keys: NDArray[np.uint64], split: Split, unseen: bool = False) -> NDArray[np.int64]:
+    """The model that scores each event, and never sees it before; or UNSCORED.
+
+    A holdout's model can score all events that are `unseen`.
+    """
     if split.method == "cross-fit":
         return (keys % np.uint64(split.folds)).astype(np.int64)
-    return np.where(_uniform(keys) >= 1 - split.test_share, 0, UNSCORED)
+    return np.where(unseen | (_uniform(keys) >= 1 - split.test_share), 0, UNSCORED)
 
 
 def training_and_validation(

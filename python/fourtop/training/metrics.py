@@ -6,6 +6,22 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating]
 
 _BOOTSTRAP_REPLICAS = 200
+_SHAPE_BINS = 20
+
+
+def score_shapes(
+    scores: Floats, is_signal: NDArray[np.bool], weights: Floats
+) -> dict[str, list[list[float]]]:
+    """For each class: its share in each of equal bins of score, and the errors of those."""
+    shapes = {}
+    for role, members in (("signal", is_signal), ("background", ~is_signal)):
+        shares = weights[members] / weights[members].sum()
+        sums, squares = (
+            np.histogram(scores[members], _SHAPE_BINS, (0, 1), weights=shares**power)[0]
+            for power in (1, 2)
+        )
+        shapes[role] = [sums.tolist(), np.sqrt(squares).tolist()]
+    return shapes
 
 
 class Ranking:
@@ -29,10 +45,10 @@ class Ranking:
     def auc(self, weights: Floats) -> float:
         return float(np.trapezoid(*self.roc(weights)))
 
-    def auc_error(self, weights: Floats, rng: np.random.Generator) -> float:
-        """The spread over Poisson resamples of the events, for fixed networks."""
+    def auc_replicas(self, weights: Floats, rng: np.random.Generator) -> list[float]:
+        """Over Poisson resamples of the events. One seed gives all taggers the same resamples."""
         draws = (rng.poisson(size=len(weights)) for _ in range(_BOOTSTRAP_REPLICAS))
-        return float(np.std([self.auc(weights * draw) for draw in draws], ddof=1))
+        return [self.auc(weights * draw) for draw in draws]
 
     def best_threshold(self, weights: Floats, effective_background_min: float) -> float:
         """The cut, score ≥ threshold, with the largest s/√(s+b) among the well-populated ones."""

@@ -1,0 +1,142 @@
+#include "tagger/model_file.hpp"
+
+#include <cstring>
+#include <fstream>
+#include <iterator>
+#include <nlohmann/json.hpp>
+
+#include "event/cms.hpp"
+#include "event/errors.hpp"
+
+namespace fourtop {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kNewestFormat = 2;
+
+void require(bool holds, const std::string& fault) {
+  if (!holds) throw DataError(fault);
+}
+
+/// The length of a JSON header, the header, and the tensors' bytes.
+class Safetensors {
+ public:
+  explicit Safetensors(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    require(file.is_open(), "cannot be opened");
+    std::uint64_t length = 0;
+    file.read(reinterpret_cast<char*>(&length), sizeof length);
+    require(file && file.peek() == '{', "not a fourtop model");
+    bytes_.assign(std::istreambuf_iterator<char>(file), {});
+    require(length <= bytes_.size(), "not a whole fourtop model");
+    header_ = json::parse(bytes_.substr(0, length));
+    bytes_.erase(0, length);
+  }
+
+  json metadata() const {
+    return json::parse(header_.at("__metadata__").at("fourtop").get<std::string>());
+  }
+
+  /// A matrix goes in transposed.
+  void append(const std::string& name, std::vector<float>& out) const {
+    const json& entry = header_.at(name);
+    const std::size_t begin = entry.at("data_offsets").at(0), end = entry.at("data_offsets").at(1);
+    const std::size_t rows = entry.at("shape").at(0), size = (end - begin) / sizeof(float);
+    require(entry.at("dtype") == "F32" && begin <= end && end <= bytes_.size() && rows > 0,
+            "not a whole fourtop model");
+    const std::size_t columns = size / rows;
+    for (std::size_t i = 0; i < rows * columns; ++i) {
+      const std::size_t stored = i % rows * columns + i / rows;
+      std::memcpy(&out.emplace_back(), &bytes_[begin + stored * sizeof(float)], sizeof(float));
+    }
+  }
+
+ private:
+  std::string bytes_;
+  json header_;
+};
+
+StoredNetwork read_network(const Safetensors& file, int index, network::Shape shape) {
+  const std::string prefix = std::to_string(index) + ".";
+  StoredNetwork stored;
+  const auto perceptron = [&](const std::string& name) {
+    for (const char* part : {".0.weight", ".0.bias", ".3.weight", ".3.bias"}) {
+      file.append(prefix + name + part, stored.parameters);
+    }
+  };
+  perceptron("node_embedding");
+  perceptron("edge_embedding");
+  for (int layer = 0; layer < shape.depth; ++layer) {
+    for (const char* part :
+         {"node_weight", "edge_weight", "attention", "update_weight", "norm_scale", "norm_shift"}) {
+      file.append(prefix + "layers." + std::to_string(layer) + "." + part, stored.parameters);
+    }
+  }
+  perceptron("head");
+  for (const char* part :
+       {"node_inputs.mean", "node_inputs.scale", "edge_inputs.mean", "edge_inputs.scale"}) {
+    file.append(prefix + part, stored.standardisation);
+  }
+  require(std::ssize(stored.parameters) == network::Layout(shape).size &&
+              std::ssize(stored.standardisation) == 2 * (shape.node_features + shape.edge_features),
+          "its tensors do not fit its network");
+  return stored;
+}
+
+Selection read_selection(const json& stored) {
+  cms::Cuts cuts;
+  cms::for_each_cut([&](const char* name, auto member) { stored.at(name).get_to(cuts.*member); });
+  require(cuts.btag_bit >= 0 && cuts.btag_bit < 32, "Jet.BTag has bits 0 to 31");
+  return cms::selection(cuts);
+}
+
+ModelFile read(const Safetensors& file) {
+  const json metadata = file.metadata();
+  require(metadata.at("format") == "fourtop model", "not a fourtop model");
+  require(metadata.at("format_version") <= kNewestFormat, "has a newer format; upgrade fourtop");
+  const json &design = metadata.at("design"), &size = design.at("network"),
+             &split = design.at("split"), &radii = design.at("hypergraph");
+  const std::string tagger = design.value("tagger", "hgnn-paper");  // all that format 1 had
+  require(tagger.starts_with("hgnn"), "is a " + tagger + " model; only an H-GNN runs in C++");
+
+  using hypergraph::Scheme;
+  const Scheme scheme = tagger == "hgnn"
+                            ? Scheme::invariant(radii.at("triplet_radius"))
+                            : Scheme::paper(radii.at("pair_radius"), radii.at("triplet_radius"));
+  const bool is_holdout = split.at("method") == "holdout";
+  ModelFile model{read_selection(design.at("selection")),
+                  scheme,
+                  {scheme.node_features, scheme.edge_features, size.at("width"), size.at("depth")},
+                  is_holdout ? split.at("test_share").get<double>() : 1,
+                  {}};
+  const int folds = is_holdout ? 1 : split.at("folds").get<int>(),
+            members = size.value("members", 1);
+  require(folds > 0 && members > 0, "has no network");
+  for (int fold = 0; fold < folds; ++fold) {
+    auto& networks = model.folds.emplace_back();
+    for (int member = 0; member < members; ++member) {
+      networks.push_back(read_network(file, fold * members + member, model.shape));
+    }
+  }
+  return model;
+}
+
+}  // namespace
+
+const std::vector<StoredNetwork>* ModelFile::networks_for(std::uint64_t key) const {
+  const double uniform = static_cast<double>(key >> 32) / 0x1p32;
+  return uniform >= 1 - scored_share ? &folds[key % folds.size()] : nullptr;
+}
+
+ModelFile read_model_file(const std::string& path) {
+  try {
+    return read(Safetensors(path));
+  } catch (const DataError& error) {
+    throw std::runtime_error(path + ": " + error.what());
+  } catch (const json::exception&) {
+    throw std::runtime_error(path + ": not a whole fourtop model");
+  }
+}
+
+}  // namespace fourtop

@@ -1,0 +1,32 @@
+// Reads the H-GNN models that python/fourtop/training/bundle.py writes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "event/selection.hpp"
+#include "hypergraph/scheme.hpp"
+#include "network/parameters.hpp"
+
+namespace fourtop {
+
+/// In the layout of network::Model.
+struct StoredNetwork {
+  std::vector<float> parameters, standardisation;
+};
+
+struct ModelFile {
+  Selection selection;
+  hypergraph::Scheme scheme;
+  network::Shape shape;
+  double scored_share;  // below 1 for a holdout, which has one fold
+  std::vector<std::vector<StoredNetwork>> folds;
+
+  /// Those that never saw the event, or null. python/fourtop/training/folds.py has the same rule.
+  const std::vector<StoredNetwork>* networks_for(std::uint64_t key) const;
+};
+
+/// Throws std::runtime_error, which names the file. PyROOT would drop the text of our own kinds.
+ModelFile read_model_file(const std::string& path);
+
+}  // namespace fourtop

@@ -1,0 +1,55 @@
+"""The state of a training after its last whole epoch."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+
+@dataclass
+class History:
+    losses: list[float] = field(default_factory=list)  # on the validation events, for each epoch
+    seconds: float = 0.0
+    finished: bool = False
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """With no path, nothing is kept. Whoever gives one must give another for other settings."""
+
+    path: Path | None
+
+    def part(self, name: object) -> Self:
+        return type(self)(self.path and self.path / str(name))
+
+    def save(self, history: History, groups: dict[str, dict[str, Tensor]]) -> None:
+        if self.path is None:
+            return
+        tensors = {
+            f"{group}/{name}": tensor.detach().cpu().contiguous()
+            for group, members in groups.items()
+            for name, tensor in members.items()
+        }
+        draft = self.path.with_suffix(".draft")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(safetensors.torch.save(tensors, {"history": json.dumps(vars(history))}))
+        draft.replace(self.path)
+
+    def load(self) -> tuple[History, dict[str, dict[str, Tensor]]]:
+        """An empty history, if there is no whole checkpoint."""
+        groups: dict[str, dict[str, Tensor]] = {}
+        if self.path is None:
+            return History(), groups
+        try:
+            with safe_open(self.path, framework="pt") as file:
+                history = History(**json.loads(file.metadata()["history"]))
+            for key, tensor in safetensors.torch.load(self.path.read_bytes()).items():
+                group, name = key.split("/")
+                groups.setdefault(group, {})[name] = tensor
+        except (FileNotFoundError, SafetensorError):
+            return History(), {}
+        return history, groups
