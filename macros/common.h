@@ -12,6 +12,7 @@
 #include <TStyle.h>
 #include <TSystem.h>
 
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -24,6 +25,35 @@ inline int colour(std::size_t index) {
   static const char* codes[] = {"#0072B2", "#E69F00", "#009E73", "#CC79A7",
                                 "#56B4E9", "#D55E00", "#F0E442", "#999999"};
   return TColor::GetColor(codes[index % std::size(codes)]);
+}
+
+/// For print without colour, too.
+inline int line_style(std::size_t index) {
+  static const int styles[] = {kSolid, 7, 10, 2, 5, 9};
+  return styles[index % std::size(styles)];
+}
+
+inline std::string symbol(const std::string& coefficient) {
+  static const std::map<std::string, std::string> symbols{
+      {"ctt", "c_{tt}"},      {"cQQ1", "c_{QQ}^{1}"}, {"cQt1", "c_{Qt}^{1}"},
+      {"cQt8", "c_{Qt}^{8}"}, {"ctHRe", "Re c_{tH}"}, {"ctHIm", "Im c_{tH}"}};
+  return symbols.at(coefficient);
+}
+
+inline std::string axis_title(const std::string& coefficient) {
+  return symbol(coefficient) + " [TeV^{#minus2}]";
+}
+
+inline std::string data_label(const std::string& luminosity) {
+  return luminosity + " fb^{#minus1}";
+}
+
+inline std::string method_label(const std::string& key) {
+  static const std::map<std::string, std::string> labels{
+      {"likelihood", "Likelihood"},           {"wilks", "Wilks' thresholds"},
+      {"profiled", "Others profiled"},        {"linear", "Linear only"},
+      {"four_tops_alone", "Four tops alone"}, {"paper", "Paper's #chi^{2}"}};
+  return labels.count(key) ? labels.at(key) : key;
 }
 
 inline void use_style() {
@@ -45,7 +75,8 @@ inline void use_style() {
 
 inline void caption(const std::string& text) {
   TLatex latex;
-  latex.SetTextSize(0.04);
+  latex.SetTextFont(43);
+  latex.SetTextSize(26);
   latex.DrawLatexNDC(gPad->GetLeftMargin(), 0.945, text.c_str());
 }
 
@@ -73,6 +104,8 @@ class Run {
     return names;
   }
 
+  bool has(const std::string& name) const { return file_->Get(name.c_str()) != nullptr; }
+
   /// A copy that outlives the file, and that the pad it is drawn on deletes.
   template <class T>
   T* get(const std::string& name) const {
@@ -83,6 +116,12 @@ class Run {
   }
 
   std::string text(const std::string& name) const { return file_->Get(name.c_str())->GetName(); }
+
+  std::string luminosity() const { return data_label(text("luminosity")); }
+
+  std::string observed() const {
+    return has("data_luminosity") ? "Observed, " + data_label(text("data_luminosity")) : "";
+  }
 
   void save(TCanvas& canvas) const {
     gSystem->mkdir(target_.c_str(), true);

@@ -5,7 +5,7 @@
 #include <TH1.h>
 #include <TLine.h>
 
-#include "common.h"
+#include "panels.h"
 
 void roc(const char* folder = "out", const char* target = "") {
   using namespace fourtop_plots;
@@ -17,13 +17,14 @@ void roc(const char* folder = "out", const char* target = "") {
   chance.DrawLine(0, 0, 1, 1);
 
   const auto taggers = run.list("roc");
-  auto* legend = new TLegend(0.38, 0.18, 0.92, 0.18 + 0.06 * taggers.size());
+  auto* legend = new TLegend(0.3, 0.18, 0.92, 0.18 + 0.06 * taggers.size());
   legend->SetMargin(0.12);
   for (std::size_t i = 0; i < taggers.size(); ++i) {
     auto* curve = run.get<TGraph>("roc/" + taggers[i]);
     curve->SetLineColor(colour(i));
+    curve->SetLineStyle(line_style(i));
     curve->SetLineWidth(3);
-    curve->Draw("L");
+    draw_line(curve);
     legend->AddEntry(curve, (taggers[i] + ", " + curve->GetTitle()).c_str(), "l");
   }
   legend->Draw();

@@ -1,5 +1,4 @@
-// Each tagger's scores, with the signal on top of the backgrounds:  root -l
-// 'macros/scores.C("out")'
+// Each tagger's scores, stacked:  root -l 'macros/scores.C("out")'
 #pragma once
 
 #include <TH1.h>
@@ -39,7 +38,7 @@ void scores(const char* folder = "out", const char* target = "") {
     total->Draw("E2 SAME");
     legend->Draw();
     canvas.RedrawAxis();
-    caption("Simulation, " + run.text("luminosity") + " fb^{#minus1}, all signal regions, stacked");
+    caption("Simulation, " + run.luminosity() + ", all signal regions, stacked");
     run.save(canvas);
   }
 }

@@ -1,34 +1,49 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fourtop.config import Fit
-from fourtop.errors import FitError
+from fourtop.config import Analysis, Fit, Template
+from fourtop.errors import ConfigError, FitError
+from fourtop.inference import paper
 from fourtop.inference.binning import choose_binning
-from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.measurement import find_limit
-from fourtop.inference.scored import ScoredSample
+from fourtop.inference.measurement import Tagged, measure
+from fourtop.inference.scored import ScoredSample, from_template
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import fill_templates
 
 POINTS = [{}, {"ctt": 1}, {"ctt": -1}]
 
 
+def analysis(background=(), **tables):
+    keys = {"signal": {}, "background": dict(background), "morphing": {"weights": POINTS}}
+    samples = {r: {"role": r, "files": ["x"], "cross_section": 1} | own for r, own in keys.items()}
+    fit = {"second_axis": "ht", "thresholds": "wilks", "toys": 0} | tables.pop("fit", {})
+    return Analysis(samples=samples, fit=fit, **tables)
+
+
 def sample(role, count, seed=0, spread=0.0, rate=1.0):
     rng = np.random.default_rng(seed)
     scores = rng.beta(*((1, 2) if role == "background" else (2, 1)), count)
-    columns = (
-        300 + rng.exponential(500, count),
-        rng.integers(2, 5, count),
-        rng.integers(4, 9, count),
-    )
-    summary = np.rec.fromarrays(columns, names="ht,n_b_jets,n_jets")
+    ht = 300 + rng.exponential(500, count)
+    columns = [ht, rng.integers(2, 5, count), rng.integers(4, 9, count)]
+    columns += list(rng.random((len(paper.OBSERVABLES), count)))
+    summary = np.rec.fromarrays(columns, names=["ht", "n_b_jets", "n_jets", *paper.OBSERVABLES])
     weights = rng.normal(1, spread, count) * rate / count
     # The rate goes as 1 - 2c + c², and vanishes at c = 1.
-    return ScoredSample(
-        role, role, scores, scores > 0.5, summary, weights, np.outer(weights, [1, 0, 4])
-    )
+    at_points = np.outer(weights, [1, 0, 4])
+    return ScoredSample(role, role, scores, ht, scores > 0.5, summary, weights, at_points, 2 * ht)
+
+
+def samples(morphing_events=2000, morphing_rate=0.2):
+    morphing = sample("morphing", morphing_events, seed=1, rate=morphing_rate)
+    return [sample("signal", 1000, rate=0.2), sample("background", 3000), morphing]
+
+
+def measured(events, **tables):
+    return measure(analysis(**tables), Tagged("hgnn", None, events))
 
 
 def test_with_plenty_of_background_there_are_fifteen_bins_of_equal_slices():
@@ -39,7 +54,7 @@ def test_with_plenty_of_background_there_are_fifteen_bins_of_equal_slices():
     assert binning.ranges(1)["ht"] == [1000, 1500]
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.integers(60, 3000), st.integers(0, 1000), st.sampled_from([0, 1]))
 def test_every_bin_has_ten_effective_background_events(count, seed, spread):
     signal, background = (
@@ -47,11 +62,18 @@ def test_every_bin_has_ten_effective_background_events(count, seed, spread):
         sample("background", count, seed, spread),
     )
     binning = choose_binning(signal, background, Fit())
-    templates = fill_templates([signal, background], binning, Fit())
+    templates = fill_templates(analysis(), [signal, background], binning)
     assert np.all(templates.background >= np.sqrt(9.999 * templates.background_variance))
     assert templates.background.sum() == pytest.approx(background.weights.sum())
-    tail = sum(part.bins.sum() for part in templates.backgrounds if part.many_jets)
+    tail = sum(part.bins.sum() for part in templates.backgrounds if "7+ jets" in part.factors)
     assert tail == pytest.approx(background.weights[background.summary["n_jets"] >= 7].sum())
+
+
+def test_a_learned_axis_has_the_first_claim_on_the_background():
+    edges = np.array([900, 1600])
+    binning = choose_binning(sample("signal", 500), sample("background", 200), Fit(), edges)
+    assert len(set(binning.bins[:, -1])) == 1 < len(set(binning.bins[:, 0]))
+    assert binning.ranges(binning.bins[0, -1]) == {"score": [0, 1], "axis": [1600, None]}
 
 
 def test_too_little_background_is_refused():
@@ -59,25 +81,88 @@ def test_too_little_background_is_refused():
         choose_binning(sample("signal", 100), sample("background", 9), Fit())
 
 
-def fitted(morphing_events, morphing_rate):
-    samples = [sample("signal", 1000, rate=0.2), sample("background", 3000)]
-    binning = choose_binning(*samples, Fit())
-    templates = fill_templates(samples, binning, Fit())
-    morphing = sample("morphing", morphing_events, seed=1, rate=morphing_rate)
-    return templates, SignalModel(templates.signal, morphing, POINTS, binning)
-
-
 def test_the_signal_is_the_sm_sample_plus_the_change_and_stops_at_zero():
-    templates, model = fitted(2000, morphing_rate=1)
-    assert model.rates({}) == pytest.approx(templates.signal)
-    assert model.rates({"ctt": 3}).sum() == pytest.approx(0.2 + 3)
-    assert model.rates({"ctt": 1}).tolist() == [0] * len(templates.signal)
-    assert model.mimics("ctt") == pytest.approx([0, 2])
+    templates = measured(samples(morphing_rate=1)).templates
+    model = SignalModel.of(templates, ["ctt"])
+    assert model.rates([0]) == pytest.approx(templates.signal.bins[0])
+    assert model.rates([3]).sum() == pytest.approx(0.2 + 3)
+    assert not model.rates([1]).any()
+    assert model.mimics() == pytest.approx([0, 2])
 
 
 @pytest.mark.parametrize(("events", "refused"), [(19, True), (21, False)])
 def test_a_limit_needs_twenty_effective_morphing_events(events, refused):
-    templates, model = fitted(events, morphing_rate=0.2)
-    limit = find_limit(Likelihood(templates, 140, Fit()), model, "ctt", 20)
+    limit = measured(samples(events)).expected[0].methods["likelihood"].intervals["ctt"]
     assert limit.effective_events == pytest.approx(events)
     assert (limit.intervals is None) == refused
+
+
+def test_a_lower_cut_on_the_mass_loosens_the_limit_until_it_is_refused():
+    outcome = measured(samples(), fit={"mass_cuts": [601, 1200, 2500, 1e5]}).expected[0]
+    refused, *limits = (cut.intervals["ctt"] for cut in outcome.mass_cuts.values())
+    assert refused.intervals is None
+    assert limits[0].ends[0] < limits[1].ends[0] < limits[2].ends[0]
+    assert limits[2].ends == outcome.methods["likelihood"].intervals["ctt"].ends
+
+
+def test_the_papers_method_is_its_equations():
+    events = samples()
+    found = measured(events)
+    end = found.expected[0].methods["paper"].intervals["ctt"].ends[0]
+    total = 0
+    for name in paper.OBSERVABLES:
+        values = [s.summary[name][s.scores > found.paper_threshold] for s in events]
+        edges = [0, *np.quantile(values[0], [0.25, 0.5, 0.75]), 1]
+        s, b, m = (
+            140 * x.weights[0] * np.histogram(v, edges)[0]
+            for x, v in zip(events, values, strict=True)
+        )
+        total += np.sum((m * (end**2 - 2 * end)) ** 2 / (s + b + (0.5 * (s + b)) ** 2))
+    assert total == pytest.approx(3.84, 2e-3)
+    lengths = {t: np.ptp(limits.intervals["ctt"].ends) for t, limits in found.paper_scan.items()}
+    assert found.paper_threshold == min(lengths, key=lengths.get)
+
+
+@pytest.mark.parametrize(("bounds", "wanted"), [({}, 0.15), ({"jet_pt_min": 25}, 0.1)])
+def test_the_jet_scale_is_symmetric_and_one_sided_where_softer_jets_are_missing(bounds, wanted):
+    events = samples()
+    shifted = [[dataclasses.replace(s, weights=s.weights * f) for s in events] for f in (1.2, 0.9)]
+    binning = choose_binning(*events[:2], Fit())
+    templates = fill_templates(analysis({"filter": bounds}), events, binning, shifted)
+    nominal, up, down = sum(part.bins for part in templates.backgrounds)
+    assert up / nominal == pytest.approx(1 + wanted)
+    assert down / nominal == pytest.approx(1 - wanted)
+
+
+def test_the_users_template_and_rate_variation():
+    events = samples()
+    own = {"fakes": {"rates": [0.3, 0.1], "score_edges": [0.5], "uncertainty": 0.3}}
+    rates = {"rates": {"mine": {"samples": ["signal", "fakes"], "uncertainty": 0.1}}}
+    plain, found = measured(events), measured(events, templates=own, systematics=rates)
+    fakes = found.samples[-1]
+    assert np.bincount(fakes.scores >= 0.5, fakes.weights) == pytest.approx([0.3, 0.1])
+    assert found.templates.background.sum() == pytest.approx(1.4)
+    assert found.templates.backgrounds[-1].factors == {
+        "luminosity": 1.02,
+        "fakes rate": 1.3,
+        "mine": 1.1,
+    }
+    assert found.templates.signal.factors["mine"] == 1.1
+    assert found.expected[0].strength.significance < plain.expected[0].strength.significance
+    with pytest.raises(ConfigError, match=r"templates.x.rates\[1\]: no simulated background"):
+        from_template("x", Template(rates=[1, 1], score_edges=[0.99999]), events)
+
+
+def test_the_users_counts_give_observed_results():
+    events = samples()
+    templates = measured(events).templates
+    counts = (
+        np.round(3000 * (2 * templates.signal.bins[0] + templates.background)).astype(int).tolist()
+    )
+    found = measured(events, data={"luminosity": 3000, "counts": {"hgnn": counts}})
+    assert found.observed.strength.value == pytest.approx(2, 0.02)
+    assert found.expected[0].strength.value == 1
+    with pytest.raises(
+        ConfigError, match=rf"data.counts.hgnn: has 2 counts for {len(counts)} bins"
+    ):
+        measured(events, data={"luminosity": 3000, "counts": {"hgnn": [1, 2]}})

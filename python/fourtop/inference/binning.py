@@ -1,9 +1,11 @@
-"""Disjoint bins in score and H_T, by a rule that never looks at a limit."""
+"""Disjoint bins in the score and a second axis, by a rule that never looks at a limit."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from fourtop.config import Fit
 from fourtop.errors import FitError
@@ -12,45 +14,66 @@ from fourtop.inference.scored import ScoredSample
 Floats = NDArray[np.float64]
 
 
+def membership(bins: NDArray[np.int64], count: int, counted: NDArray[np.bool]) -> Any:
+    """A sparse matrix that sums the weights of the counted events into their bins."""
+    columns = counted.astype(float), bins, np.arange(len(bins) + 1)
+    return sparse.csc_array(columns, shape=(count, len(bins)))
+
+
 @dataclass(frozen=True)
 class Binning:
     """A grid of cells, and the bin that each belongs to. A cell holds its lower edges."""
 
     score_edges: Floats  # the inner ones only, rising
-    ht_edges: Floats
-    bins: NDArray[np.int64]  # indexed [score cell, H_T cell]
+    axis_edges: Floats
+    bins: NDArray[np.int64]  # indexed [score cell, axis cell]
+    axis_name: str = "ht"
 
     def __len__(self) -> int:
         return int(self.bins.max()) + 1
 
+    def matrix(self, sample: ScoredSample) -> Any:
+        rows = np.digitize(sample.scores, self.score_edges)
+        columns = np.digitize(sample.axis, self.axis_edges)
+        return membership(self.bins[rows, columns], len(self), np.ones(len(rows), bool))
+
     def sum(self, sample: ScoredSample, weights: Floats) -> Floats:
         """The sum of `weights`, one for each event of the sample, in each bin."""
-        rows = np.digitize(sample.scores, self.score_edges)
-        columns = np.digitize(sample.summary["ht"], self.ht_edges)
-        return np.bincount(self.bins[rows, columns], weights, len(self)).astype(np.float64)
+        return np.asarray(self.matrix(sample) @ weights)
 
     def ranges(self, index: int) -> dict[str, list[float | None]]:
         """The extent of one bin; None stands for no upper edge."""
         rows, columns = np.nonzero(self.bins == index)
         scores: list[float | None] = [0.0, *self.score_edges.tolist(), 1.0]
-        hts: list[float | None] = [0.0, *self.ht_edges.tolist(), None]
+        axis: list[float | None] = [0.0, *self.axis_edges.tolist(), None]
         return {
             "score": [scores[rows.min()], scores[rows.max() + 1]],
-            "ht": [hts[columns.min()], hts[columns.max() + 1]],
+            self.axis_name: [axis[columns.min()], axis[columns.max() + 1]],
         }
 
 
-def choose_binning(signal: ScoredSample, background: ScoredSample, settings: Fit) -> Binning:
-    """Slices of equal signal, cut in H_T, then merged until each has enough background events."""
-    order = np.argsort(signal.scores, kind="stable")
-    below = np.maximum.accumulate(np.cumsum(signal.weights[order]))  # weights may be negative
-    shares = np.arange(1, settings.score_bins) / settings.score_bins
-    crossings = np.searchsorted(below, shares * signal.weights.sum())
-    score_edges = np.unique(signal.scores[order][crossings])
-    ht_edges = np.sort(settings.ht_edges)
+def equal_shares(values: Floats, weights: Floats, count: int) -> Floats:
+    """The inner edges of `count` ranges of the values that have equal weight."""
+    order = np.argsort(values, kind="stable")
+    below = np.maximum.accumulate(np.cumsum(weights[order]))  # weights may be negative
+    crossings = np.searchsorted(below, np.arange(1, count) / count * weights.sum())
+    return np.unique(values[order][crossings])
 
-    shape = len(score_edges) + 1, len(ht_edges) + 1
-    cells = Binning(score_edges, ht_edges, np.arange(np.prod(shape)).reshape(shape))
+
+def choose_binning(
+    signal: ScoredSample,
+    background: ScoredSample,
+    settings: Fit,
+    learned_edges: Floats | None = None,
+) -> Binning:
+    """Slices of equal signal, cut in the second axis, then merged until each has enough background.
+
+    With H_T, the score has the first claim on the background events; a learned axis has it itself.
+    """
+    score_edges = equal_shares(signal.scores, signal.weights, settings.score_bins)
+    axis_edges = np.sort(settings.ht_edges) if learned_edges is None else learned_edges
+    shape = len(score_edges) + 1, len(axis_edges) + 1
+    cells = Binning(score_edges, axis_edges, np.arange(np.prod(shape)).reshape(shape))
     sums = np.stack([cells.sum(background, background.weights**power) for power in (1, 2)], axis=-1)
     sums = sums.reshape(*shape, 2)
     needed = settings.effective_background_min
@@ -59,13 +82,20 @@ def choose_binning(signal: ScoredSample, background: ScoredSample, settings: Fit
             f"fit.effective_background_min: the backgrounds have fewer than {needed:g} effective "
             "events in all; add events"
         )
-    bins = np.empty(shape, dtype=np.int64)
+    if learned_edges is None:
+        return Binning(score_edges, axis_edges, _number_bins(sums, needed))
+    return Binning(score_edges, axis_edges, _number_bins(sums.swapaxes(0, 1), needed).T, "axis")
+
+
+def _number_bins(sums: Floats, needed: float) -> NDArray[np.int64]:
+    """Merges the rows, and then the cells within each."""
+    bins = np.empty(sums.shape[:2], dtype=np.int64)
     count = 0
     for rows in _merge(sums.sum(axis=1), needed):
         for columns in _merge(sums[rows].sum(axis=0), needed):
             bins[rows, columns] = count
             count += 1
-    return Binning(score_edges, ht_edges, bins)
+    return bins
 
 
 def _is_enough(sums: Floats, needed: float) -> bool:

@@ -1,70 +1,121 @@
-"""Writes histograms.root, which is all that the plotting macros read."""
+"""The contents of histograms.root, which is all that the plotting macros read."""
 
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fourtop import formats
-from fourtop.errors import DataError
-from fourtop.inference.measurement import Measurement, luminosity_key
-from fourtop.inference.scored import ScoredSample
+from fourtop.config import Analysis
+from fourtop.inference import distributions
+from fourtop.inference.contours import Region
+from fourtop.inference.intervals import Interval
+from fourtop.inference.limits import Limits
+from fourtop.inference.measurement import Measurement, Outcome, number_key
+from fourtop.inference.strength import Strength
 from fourtop.pyroot import ROOT
-from fourtop.selection.inputs import name_for_root
-from fourtop.training.metrics import Ranking
+from fourtop.root_objects import graph, histogram
+from fourtop.selection.samples import SelectedSample
+from fourtop.theory import references
 
-_SCORE_BINS = 20
-_ROC_POINTS = 500
+Objects = Iterator[tuple[str, Any]]
 
 
-def write_histograms(path: Path, luminosity: float, taggers: dict[str, Measurement]) -> None:
-    objects = {"metadata": ROOT.TObjString(formats.dumps("histograms", {}))}
-    objects["luminosity"] = ROOT.TObjString(luminosity_key(luminosity))
+def plot_objects(
+    analysis: Analysis, samples: list[SelectedSample], taggers: Mapping[str, Measurement]
+) -> Objects:
+    yield "metadata", formats.dumps("histograms", {})
+    yield "luminosity", number_key(analysis.luminosities[0])
+    if analysis.data:
+        yield "data_luminosity", number_key(analysis.data.luminosity)
+    yield from distributions.event_display(analysis, samples, next(iter(taggers.values())).scores)
     for tagger, measured in taggers.items():
-        labelled = [sample for sample in measured.samples if sample.role != "morphing"]
-        training = measured.scores.training
-        title = f"AUC {training['auc']:.3f} #pm {training['auc_error']:.3f}"
-        objects[f"roc/{tagger}"] = _graph(title, *_roc(labelled))
-        for sample in labelled:
-            objects[f"scores/{tagger}/{sample.role}/{sample.name}"] = _scores(sample, luminosity)
-        for at, outcome in measured.outcomes.items():
-            for coefficient, limit in outcome.limits.items():
-                curve = limit.curve if limit.intervals is not None else ([], [])
-                objects[f"scan/{tagger}/{coefficient}/{luminosity_key(at)}"] = _graph("", *curve)
-
-    with ROOT.TDirectory.TContext(), ROOT.TFile.Open(name_for_root(path), "RECREATE") as file:
-        for place, content in objects.items():
-            folder, _, name = place.rpartition("/")
-            if folder and not file.GetDirectory(folder):
-                file.mkdir(folder, "", True)
-            file.GetDirectory(folder).WriteTObject(content, name)
-        file.Close()
-        if file.TestBit(ROOT.TFile.kWriteError):
-            raise DataError(f"{path}: cannot be written; is the disk full?")
-
-
-def _graph(title: str, x: ArrayLike, y: ArrayLike) -> Any:
-    graph = ROOT.TGraph()
-    graph.SetTitle(title)
-    for point in zip(np.asarray(x), np.asarray(y), strict=True):
-        graph.AddPoint(*point)
-    return graph
+        yield from distributions.of_scores(tagger, measured, analysis.luminosities[0])
+        yield from distributions.of_observables(tagger, measured)
+        outcomes = {number_key(outcome.luminosity): outcome for outcome in measured.expected}
+        outcomes |= {"observed": measured.observed} if measured.observed else {}
+        for key, outcome in outcomes.items():
+            yield from _scans_and_contours(tagger, key, outcome)
+        for threshold, limits in measured.paper_scan.items():
+            for pair, region in limits.regions.items():
+                yield from _lines(f"threshold/{tagger}/{','.join(pair)}/{threshold:g}", region)
+        first = measured.expected[0]
+        for method, limits in first.methods.items():
+            yield from _bars(f"limits/{tagger}/{method}", limits)
+        if first.methods:
+            yield from _bars(f"limits/summary/{tagger}", first.methods["likelihood"])
+        if measured.observed and first.methods:
+            yield from _bars(f"limits/{tagger}/observed", measured.observed.methods["likelihood"])
+        for mass, limits in first.mass_cuts.items():
+            yield from _bars(f"mass_cut/{tagger}/{number_key(mass)}", limits)
+        yield from _fit(f"fit/{tagger}", measured)
+    for name, ends in references.ATLAS_EXPECTED.items():
+        if name in analysis.coefficients:
+            yield f"limits/summary/ATLAS/{name}", _bar([ends], str(references.ATLAS_LUMINOSITY))
 
 
-def _roc(samples: list[ScoredSample]) -> tuple[ArrayLike, ArrayLike]:
-    is_signal = np.concatenate([np.full(len(s.scores), s.role == "signal") for s in samples])
-    ranking = Ranking(np.concatenate([sample.scores for sample in samples]), is_signal)
-    signal, background = ranking.roc(np.concatenate([sample.weights for sample in samples]))
-    kept = np.unique(np.linspace(0, len(signal) - 1, _ROC_POINTS).round().astype(int))
-    return background[kept], signal[kept]
+def _scans_and_contours(tagger: str, key: str, outcome: Outcome) -> Objects:
+    for method, limits in outcome.methods.items():
+        if method == "wilks":
+            continue  # its curves are the default's
+        place = f"scan/{tagger}" if method == "likelihood" else f"other_scans/{tagger}/{method}"
+        for name, limit in limits.intervals.items():
+            yield f"{place}/{name}/{key}", graph(*(limit.curve if limit.intervals else ([], [])))
+        for pair, region in limits.regions.items():
+            yield from _lines(f"contour/{tagger}/{method}/{','.join(pair)}/{key}", region)
 
 
-def _scores(sample: ScoredSample, luminosity: float) -> Any:
+def _lines(place: str, region: Region | None) -> Objects:
+    for level, lines in region.lines.items() if region else ():
+        for index, line in enumerate(lines):
+            yield f"{place}/{level}/{index}", graph(*line.T)
+
+
+def _bar(intervals: list[Interval], title: str = "") -> Any:
+    """A point for each interval, at (low, high). An open end is infinite."""
+    ends = np.array(intervals, float).reshape(-1, 2)
+    lows, highs = np.where(np.isnan(ends), [-np.inf, np.inf], ends).T
+    return graph(lows, highs, title)
+
+
+def _bars(place: str, limits: Limits) -> Objects:
+    for name, limit in limits.intervals.items():
+        if limit.intervals:
+            yield f"{place}/{name}", _bar(limit.intervals[95])
+
+
+def _fit(place: str, measured: Measurement) -> Objects:
+    outcome = measured.observed or measured.expected[0]
+    strength, binning = outcome.strength, measured.binning
+    data = "Data" if measured.observed else "Asimov data"
+    yield f"{place}/luminosity", number_key(outcome.luminosity)
+    yield f"{place}/data", histogram(data, strength.counts, np.sqrt(strength.counts))
+    for name, counts in strength.fitted.items():
+        yield f"{place}/processes/{name}", histogram(name, counts)
+    total = histogram(binning.axis_name, sum(strength.fitted.values()), strength.fitted_errors)
+    digits = 0 if binning.axis_name == "ht" else 2
+    for index in range(len(binning)):
+        (score, _), (second, _) = binning.ranges(index).values()
+        total.GetXaxis().SetBinLabel(index + 1, f"{score:.2f}, {second:.{digits}f}")
+    yield f"{place}/total", total
+    if strength.nuisances:
+        yield from _nuisances(place, strength)
+
+
+def _nuisances(place: str, strength: Strength) -> Objects:
+    names, pulls, errors, impacts = zip(
+        *(vars(n).values() for n in strength.nuisances), strict=True
+    )
+    yield f"{place}/impact_up", histogram("up", [up for up, _ in impacts])
+    yield f"{place}/impact_down", histogram("down", [down for _, down in impacts])
+    pulled, size = histogram("pulls", pulls, errors), len(names) + 1
     with ROOT.TDirectory.TContext(ROOT.nullptr):
-        histogram = ROOT.TH1D(sample.name, sample.name, _SCORE_BINS, 0, 1)
-    histogram.Sumw2()
-    if len(sample.scores):
-        below_overflow = np.minimum(sample.scores, 1 - 1e-9)
-        histogram.FillN(len(below_overflow), below_overflow, luminosity * sample.weights)
-    return histogram
+        matrix = ROOT.TH2D("correlations", "", size, 0, size, size, 0, size)
+    matrix.SetContent(np.pad(strength.correlations[::-1], 1).ravel())
+    for index, name in enumerate(["#mu", *names]):
+        matrix.GetXaxis().SetBinLabel(index + 1, name)
+        matrix.GetYaxis().SetBinLabel(size - index, name)
+        if index:
+            pulled.GetXaxis().SetBinLabel(index, name)
+    yield f"{place}/pulls", pulled
+    yield f"{place}/correlations", matrix

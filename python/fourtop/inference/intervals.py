@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import optimize
 
 THRESHOLDS = {68: 1.0, 95: 3.84}
@@ -12,8 +13,19 @@ REACH = 16 * math.pi**2  # TeV⁻²; a coefficient beyond this is not perturbati
 Interval = tuple[float | None, float | None]
 """None is an end that the scan did not find."""
 
+Threshold = float | tuple[NDArray[np.float64], NDArray[np.float64]]
+"""A constant, or values of the coefficient and the threshold at each."""
+
 _FAR = 12.0  # the scan goes outward until the deviance passes this
 _GRID_POINTS = 41
+
+
+def threshold_at(threshold: Threshold, value: float) -> float:
+    return float(np.interp(value, *threshold)) if isinstance(threshold, tuple) else threshold
+
+
+def finite_ends(intervals: Iterable[Interval]) -> list[float]:
+    return [end for pair in intervals for end in pair if end is not None]
 
 
 class Scan:
@@ -25,7 +37,7 @@ class Scan:
     def __init__(self, deviance: Callable[[float], float], minima: Iterable[float]) -> None:
         self._deviance = deviance
         self._known: dict[float, float] = {}
-        anchors = [value for value in minima if abs(value) < REACH]
+        anchors = [value for value in minima if abs(value) < REACH] or [0.0]
         low, high = self._edge(min(anchors), -1), self._edge(max(anchors), 1)
         for value in (*np.linspace(low, high, _GRID_POINTS), *anchors):
             self._at(value)
@@ -35,15 +47,15 @@ class Scan:
         values = sorted(self._known)
         return values, [self._known[value] for value in values]
 
-    def intervals(self, threshold: float) -> list[Interval]:
-        values, deviances = self.curve()
-        inside = np.array(deviances) < threshold
+    def intervals(self, threshold: Threshold) -> list[Interval]:
+        def excess(value: float) -> float:
+            return self._at(value) - threshold_at(threshold, value)
+
+        values = sorted(self._known)
+        inside = np.array(list(map(excess, values))) < 0
         ends: list[float | None] = [None] if inside[0] else []
         for i in np.flatnonzero(np.diff(inside)):
-            a, b = values[i : i + 2]
-            ends.append(
-                optimize.brentq(lambda c: self._at(c) - threshold, a, b, xtol=1e-6, rtol=1e-4)
-            )
+            ends.append(optimize.brentq(excess, *values[i : i + 2], xtol=1e-6, rtol=1e-5))
         if inside[-1]:
             ends.append(None)
         return list(zip(ends[::2], ends[1::2], strict=True))

@@ -1,180 +1,188 @@
-"""The binned profile likelihood, in RooFit."""
+"""The binned profile likelihood, minimised many times at once by cpp/likelihood."""
 
-import math
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from typing import Any
+import functools
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from fourtop.config import Fit
+from fourtop import _core
 from fourtop.errors import FitError
+from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Templates
-from fourtop.pyroot import ROOT
 
-_LOG_NORMAL = 1  # FlexibleInterpVar's code for κ^θ
-_TOLERANCE = 0.01  # Minuit then stops about 1e-5 above the minimum
-_AGREEMENT = 1e-4
-_MAX_RESTARTS = 10
-_CONVERGED = 0, 1  # 1 speaks only of the covariance, which is not used
+Floats = NDArray[np.float64]
+
+_CUSHION = 1e-3  # of a bin's nominal rate: below this, the stop at zero is rounded off
+_RETRIES = 8
+_STARTS = 48
+_SLACK = 1e-3
+_NEARLY_AS_GOOD = 8.0
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Minuit's trial steps make RooFit talk; whether a fit succeeded is read from its status."""
-    service = ROOT.RooMsgService.instance()
-    levels = service.globalKillBelow(), ROOT.gErrorIgnoreLevel
-    service.setGlobalKillBelow(ROOT.RooFit.FATAL)
-    ROOT.gErrorIgnoreLevel = ROOT.kFatal
-    try:
-        yield
-    finally:
-        service.setGlobalKillBelow(levels[0])
-        ROOT.gErrorIgnoreLevel = levels[1]
+@dataclass(frozen=True)
+class Evaluation:
+    deviance: float
+    gradient: Floats
+    hessian: Floats
+    signal: Floats
+    background: Floats  # before the bins' own nuisances
+    gammas: Floats
+
+    @property
+    def counts(self) -> Floats:
+        return self.signal + self.gammas * self.background
 
 
 class Likelihood:
-    """Poisson bins on Asimov SM data. Bin i expects
+    """Poisson bins, on these counts or else on Asimov SM data. Bin i expects
 
-        L κ_L^θ_L (κ_s^θ_s sᵢ + γᵢ Σ_b κ_b^θ_b κ_3b^θ_3b κ_7j^θ_7j bᵢ)
+        L (κ_s^θ sᵢ(c, θ) + γᵢ Σ_b κ_b^θ bᵢ(θ))
 
-    where κ = 1 + the relative uncertainty, each θ has a unit Gaussian constraint, the two tail
-    factors act on their own events only, and γᵢ is Gaussian about 1 with the simulation's error.
+    where κ^θ is a product over the process's rate nuisances, and the shape nuisances move s and b
+    between their templates. Each θ has a unit Gaussian constraint, and γᵢ is Gaussian about 1 with
+    the simulation's error. A point lists the parameters of interest, then each θ.
     """
 
     def __init__(
         self,
         templates: Templates,
+        model: SignalModel,
         luminosity: float,
-        settings: Fit,
-        tth_samples: Collection[str] = (),
+        counts: Floats | None = None,
+        threads: int = 1,
     ) -> None:
-        self._luminosity = luminosity
-        self._owned: list[Any] = []  # RooFit nodes only borrow each other
-        self._nuisances: dict[str, tuple[Any, float, float]] = {}  # with centre and width
-        self._constraints: list[Any] = []
-        self._centres: list[Any] = []
-        with _quiet():
-            self._build(templates, settings, tth_samples)
+        self.model, self.nuisances = model, templates.nuisances
+        self.errors = np.sqrt(templates.background_variance) / templates.background
+        self.is_asimov = counts is None
+        self._luminosity, self._threads = luminosity, threads
+        self._n_interests, n_bins = len(model.standard), len(self.errors)
+        counts = templates.asimov(luminosity) if counts is None else counts
+        self.data = np.concatenate([counts, np.ones(n_bins), np.zeros(len(self.nuisances))])[None]
 
-    def __del__(self) -> None:
-        while self._owned:  # users before what they use
-            self._owned.pop().__destruct__()
+        processes, shapes = [templates.signal, *templates.backgrounds], len(templates.shapes)
+        factors = [[part.factors.get(name, 1) for name in self.nuisances] for part in processes]
+        # A strength stops at its own bound; a cushion there would hold it at zero.
+        rates = templates.signal.bins[0] * bool(model.names), templates.background
+        self._cushions = _CUSHION * luminosity * np.array(rates)
+        self._compiled = _core.BinnedModel(
+            self._n_interests,
+            len(self.nuisances),
+            shapes,
+            n_bins,
+            exponents=model.exponents,
+            signal=luminosity * _odd_and_even(model.signal, shapes),
+            tth=model.tth,
+            backgrounds=luminosity * _odd_and_even([p.bins for p in processes[1:]], shapes),
+            follows_tth=[part.follows_tth for part in templates.backgrounds],
+            log_factors=np.log(factors),
+            errors=self.errors,
+            signal_cushions=self._cushions[0],
+            background_cushions=self._cushions[1],
+            lower=[model.bounds[0]] * self._n_interests,
+            upper=[model.bounds[1]] * self._n_interests,
+        )
 
-    def deviance(self, signal: NDArray[np.float64], tth_scale: float = 1.0) -> float:
-        """−2 ln of the profile likelihood ratio to the SM, for a signal in fb."""
-        for parameter, rate in zip(self._signal, signal, strict=True):
-            parameter.setVal(self._luminosity * rate)
-        self._tth_scale.setVal(tth_scale)
-        for parameter, centre, width in self._nuisances.values():
-            parameter.setVal(centre)
-            parameter.setError(width)
-        # At high counts Migrad can stop in a narrow valley and call it the minimum. So a value
-        # counts only once a fresh start from it, with the full Hessian, finds nothing lower.
-        with _quiet():
-            before, _ = self._minimise(strategy=1)
-            for _restart in range(_MAX_RESTARTS):
-                after, valid = self._minimise(strategy=2)
-                if valid and abs(before - after) < _AGREEMENT * max(1, after):
-                    return max(0.0, after)
-                before = after
-        raise FitError(
-            f"the fit at {self._luminosity:g} fb⁻¹ did not converge; try fewer bins, with a larger "
+    def evaluate(self, point: Floats) -> Evaluation:
+        value, gradient, hessian, bins = self._compiled.evaluate(point, self.data)
+        return Evaluation(value, gradient, hessian, *bins)
+
+    def is_smooth_at(self, point: Floats) -> bool:
+        """Whether no bin's signal or background has come to its stop at zero."""
+        found = self.evaluate(point)
+        is_clear = np.array([found.signal, found.background]) > self._cushions
+        return bool(is_clear[1].all() and (is_clear[0].all() or not self.model.names))
+
+    def at_nominal(self, values: ArrayLike) -> Floats:
+        """A point for each row of values of the parameters of interest."""
+        values = np.asarray(values, float)
+        return np.concatenate([values, np.zeros((*values.shape[:-1], len(self.nuisances)))], -1)
+
+    def free(self, interests: ArrayLike) -> NDArray[np.bool]:
+        """A mask of every nuisance, and of the parameters of interest that these flags mark."""
+        return np.concatenate(
+            [np.broadcast_to(interests, self._n_interests), np.ones(len(self.nuisances))]
+        ).astype(bool)
+
+    def attempt(
+        self, starts: Floats, free: NDArray[np.bool], data: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The minimum from each start, and its point. NaN where other starts have failed too."""
+        data = self.data if data is None else data
+        values, points = self._compiled.minimise(starts, free, data, self._threads)
+        for retry in range(_RETRIES):
+            if not len(failed := np.flatnonzero(np.isnan(values))):
+                break
+            steps = np.random.default_rng(retry).normal(0, 0.5, len(free)) * free
+            steps[: self._n_interests] *= self.model.scales
+            moved = starts[failed] + steps
+            moved[:, : self._n_interests] = moved[:, : self._n_interests].clip(*self.model.bounds)
+            sets = data[failed] if len(data) > 1 else data
+            values[failed], points[failed] = self._compiled.minimise(
+                moved, free, sets, self._threads
+            )
+        return values, points
+
+    def minimise(self, starts: Floats, free: NDArray[np.bool]) -> tuple[Floats, Floats]:
+        values, points = self.attempt(starts, free)
+        if np.isnan(values).any():
+            raise self._failure(f"did not converge from {1 + _RETRIES} starts")
+        return values, points
+
+    def lowest(self, starts: Floats, free: NDArray[np.bool]) -> tuple[float, Floats]:
+        """The best of the minima from several starts."""
+        values, points = self._ranked(starts, free)
+        return float(values[0]), points[0]
+
+    def _ranked(self, starts: Floats, free: NDArray[np.bool]) -> tuple[Floats, Floats]:
+        values, points = self.attempt(starts, free)
+        if np.isnan(values).all():
+            raise self._failure(f"did not converge from {len(starts) * (1 + _RETRIES)} starts")
+        order = np.argsort(values)[: np.isfinite(values).sum()]
+        return values[order], points[order]
+
+    def spread_starts(self, count: int) -> Floats:
+        """The SM, and always the same others around it. A quadratic rate has several minima."""
+        steps = np.random.default_rng(0).normal(size=(count, self._n_interests))
+        steps[0] = 0
+        values = self.model.standard + self.model.scales * steps
+        return self.at_nominal(values.clip(*self.model.bounds))
+
+    @functools.cached_property
+    def _minima(self) -> tuple[Floats, Floats]:
+        if self.is_asimov:
+            return np.zeros(1), self.at_nominal([self.model.standard])
+        return self._ranked(self.spread_starts(_STARTS), self.free(True))
+
+    @property
+    def best(self) -> tuple[float, Floats]:
+        return float(self._minima[0][0]), self._minima[1][0]
+
+    @property
+    def minima(self) -> Floats:
+        """The parameters of interest at the best fit, then at others that are nearly as good."""
+        values, points = self._minima
+        near = points[values < values[0] + _NEARLY_AS_GOOD, : self._n_interests]
+        return near[np.sort(np.unique(near.round(2), axis=0, return_index=True)[1])]
+
+    def above_best(self, values: ArrayLike) -> Floats:
+        excess = np.asarray(values) - self.best[0]
+        if np.any(excess < -_SLACK):
+            raise self._failure("has a minimum that its starts did not lead to")
+        return np.asarray(np.maximum(excess, 0))
+
+    def deviance(self, values: ArrayLike) -> Floats:
+        """−2 ln of the profile likelihood ratio, for each row of values."""
+        return self.above_best(self.minimise(self.at_nominal(values), self.free(False))[0])
+
+    def _failure(self, cause: str) -> FitError:
+        return FitError(
+            f"the fit of {', '.join(self.model.names) or 'the signal strength'} at "
+            f"{self._luminosity:g} fb⁻¹ {cause}; try fewer bins, with a larger "
             "fit.effective_background_min"
         )
 
-    def significance(self) -> float:
-        """The Asimov discovery significance."""
-        return math.sqrt(self.deviance(np.zeros(len(self._signal))))
 
-    def _minimise(self, strategy: int) -> tuple[float, bool]:
-        """The deviance that Migrad reaches from the present values, and whether it converged."""
-        minimiser = ROOT.RooMinimizer(self._nll)
-        minimiser.setPrintLevel(-1)
-        minimiser.setPrintEvalErrors(-1)
-        minimiser.setStrategy(strategy)
-        minimiser.setEps(_TOLERANCE)
-        status = minimiser.minimize("Minuit2", "migrad")
-        return 2 * float(self._nll.getVal() - self._best), status in _CONVERGED
-
-    def _new(self, kind: Any, *arguments: Any) -> Any:
-        name = f"node{len(self._owned)}"
-        self._owned.append(kind(name, name, *arguments))
-        return self._owned[-1]
-
-    def _constant(self, value: float) -> Any:
-        return self._new(ROOT.RooRealVar, float(value))
-
-    def _nuisance(
-        self, name: str, centre: float = 0, width: float = 1, lowest: float = -math.inf
-    ) -> Any:
-        if name not in self._nuisances:
-            parameter, observed = self._constant(centre), self._constant(centre)
-            parameter.setConstant(False)
-            if math.isfinite(lowest):
-                parameter.setMin(lowest)
-            spread = self._new(ROOT.RooConstVar, float(width))
-            self._constraints.append(self._new(ROOT.RooGaussian, observed, parameter, spread))
-            self._centres.append(observed)
-            self._nuisances[name] = parameter, centre, width
-        return self._nuisances[name][0]
-
-    def _rate_factor(self, uncertainties: dict[str, float]) -> Any:
-        kappas = np.array([1 + size for size in uncertainties.values()])
-        parameters = ROOT.RooArgList(*map(self._nuisance, uncertainties))
-        low, high = (ROOT.std.vector["double"](values) for values in (1 / kappas, kappas))
-        factor = self._new(ROOT.RooStats.HistFactory.FlexibleInterpVar, parameters, 1.0, low, high)
-        factor.setAllInterpCodes(_LOG_NORMAL)
-        return factor
-
-    def _histogram(self, axis: Any, counts: NDArray[np.float64]) -> Any:
-        histogram = self._new(ROOT.RooDataHist, ROOT.RooArgSet(axis))
-        for index, count in enumerate(counts):
-            histogram.set(index, float(count), -1.0)
-        return histogram
-
-    def _build(self, templates: Templates, settings: Fit, tth_samples: Collection[str]) -> None:
-        luminosity, n_bins = self._luminosity, len(templates.signal)
-        axis = self._new(ROOT.RooRealVar, 0.0, float(n_bins))
-        axis.setBins(n_bins)
-
-        def by_bin(parameters: list[Any]) -> Any:
-            return self._new(
-                ROOT.ParamHistFunc, ROOT.RooArgList(axis), ROOT.RooArgList(*parameters)
-            )
-
-        self._signal = [self._constant(luminosity * rate) for rate in templates.signal]
-        self._tth_scale = self._constant(1)
-        errors = np.sqrt(templates.background_variance) / templates.background
-        statistics = by_bin(
-            [self._nuisance(f"bin {i}", 1, e, lowest=0) for i, e in enumerate(errors)]
-        )
-        shared = {"luminosity": settings.luminosity_uncertainty}
-        shapes = [by_bin(self._signal)]
-        factors = [self._rate_factor(shared | {"signal": settings.signal_uncertainty})]
-        for part in templates.backgrounds:
-            uncertainties = shared | {f"rate of {part.sample}": settings.background_uncertainty}
-            if part.many_b_jets:
-                uncertainties["many b jets"] = settings.many_b_jets_uncertainty
-            if part.many_jets:
-                uncertainties["many jets"] = settings.many_jets_uncertainty
-            histogram = self._histogram(axis, luminosity * part.bins)
-            terms = [statistics, self._new(ROOT.RooHistFunc, ROOT.RooArgSet(axis), histogram)]
-            if part.sample in tth_samples:
-                terms.append(self._tth_scale)
-            shapes.append(self._new(ROOT.RooProduct, ROOT.RooArgList(*terms)))
-            factors.append(self._rate_factor(uncertainties))
-
-        counts = self._new(
-            ROOT.RooRealSumPdf, ROOT.RooArgList(*shapes), ROOT.RooArgList(*factors), True
-        )
-        # Poisson terms in logarithms, on counts that are not rounded.
-        counts.setAttribute("BinnedLikelihood")
-        model = self._new(ROOT.RooProdPdf, ROOT.RooArgList(counts, *self._constraints))
-        asimov = self._histogram(axis, luminosity * (templates.signal + templates.background))
-        self._nll = model.createNLL(
-            asimov, GlobalObservables=ROOT.RooArgSet(*self._centres), Offset="bin"
-        )
-        self._owned.append(self._nll)
-        self._best = float(self._nll.getVal())  # Asimov data are fitted best by the nominal values
+def _odd_and_even(histograms: ArrayLike, count: int) -> Floats:
+    nominal, up, down = np.split(np.asarray(histograms), [1, 1 + count], axis=1)
+    return np.concatenate([nominal, (up - down) / 2, (up + down) / 2 - nominal], axis=1)

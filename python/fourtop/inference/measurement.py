@@ -1,35 +1,52 @@
-"""What one tagger measures: significances and intervals at each luminosity."""
+"""What one tagger measures: expected at each luminosity, and observed if there are data."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fourtop import progress
-from fourtop.config import Analysis
-from fourtop.inference.binning import Binning, choose_binning
-from fourtop.inference.intervals import THRESHOLDS, Interval, Scan
-from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.scored import ScoredSample, join, pooled
-from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.templates import Templates, fill_templates
-from fourtop.selection.samples import SelectedSample
-from fourtop.theory.coefficients import Coefficient, tth_scale
+from fourtop.config import Analysis, Tagger
+from fourtop.errors import ConfigError
+from fourtop.inference import paper
+from fourtop.inference.binning import Binning, choose_binning, equal_shares
+from fourtop.inference.experiment import Experiment, determined_planes
+from fourtop.inference.limits import Finder, Limits
+from fourtop.inference.scored import ScoredSample, from_template, pooled
+from fourtop.inference.signal_model import EffectiveEvents
+from fourtop.inference.strength import Strength, fit_strength
+from fourtop.inference.templates import Shifted, Templates, fill_templates
+from fourtop.inference.toys import Coverage
+from fourtop.theory.coefficients import Coefficient
+from fourtop.theory.contact_terms import quadratic_shares
+from fourtop.theory.morphing import Morphing
 from fourtop.training.scores import Scores
+
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Limit:
-    curve: tuple[list[float], list[float]]
-    intervals: dict[int, list[Interval]] | None  # by level in percent; None if refused
-    effective_events: float
+class Tagged:
+    """All events, as one tagger sees them."""
+
+    tagger: Tagger
+    scores: Scores
+    samples: list[ScoredSample]
+    shifted: Shifted | None = None
+    data: ScoredSample | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The results at one luminosity."""
+    """The results on one data set."""
 
-    significance: float
+    luminosity: float
+    strength: Strength
     counting: dict[str, float | None]
-    limits: dict[Coefficient, Limit]
+    methods: dict[str, Limits] = field(default_factory=dict)
+    mass_cuts: dict[float, Limits] = field(default_factory=dict)
+    coverage: dict[Coefficient, list[Coverage]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,57 +55,109 @@ class Measurement:
     samples: list[ScoredSample]
     binning: Binning
     templates: Templates
-    outcomes: dict[float, Outcome]
+    expected: list[Outcome]
+    observed: Outcome | None
+    paper_scan: dict[float, Limits]
+    paper_threshold: float | None
 
 
-def luminosity_key(luminosity: float) -> str:
-    return str(float(luminosity)).removesuffix(".0")
+def number_key(value: float) -> str:
+    return str(float(value)).removesuffix(".0")
 
 
 def measure(
-    analysis: Analysis,
-    selected: list[SelectedSample],
-    scores: Scores,
-    report: progress.Report = progress.ignore,
+    analysis: Analysis, tagged: Tagged, threads: int = 1, report: progress.Report = progress.ignore
 ) -> Measurement:
-    samples = [join(sample, scores, analysis.split) for sample in selected]
-    signal, background = pooled(samples, "signal"), pooled(samples, "background")
-    binning = choose_binning(signal, background, analysis.fit)
-    templates = fill_templates(samples, binning, analysis.fit)
-    models = [
-        SignalModel(templates.signal, sample, analysis.samples[sample.name].weights, binning)
-        for sample in samples
-        if sample.role == "morphing"
+    fit = analysis.fit
+    estimates = [from_template(*named, tagged.samples) for named in analysis.templates.items()]
+    samples = [*tagged.samples, *estimates]
+    binning = choose_binning(
+        pooled(samples, "signal"), pooled(samples, "background"), fit, _edges(analysis, samples)
+    )
+    templates = fill_templates(analysis, samples, binning, tagged.shifted)
+    data_sets: list[tuple[float, Floats | None]] = [(at, None) for at in analysis.luminosities]
+    data_sets += _observed(analysis, tagged, binning)
+    passing = [
+        float(events.weights[events.above_threshold].sum())
+        for events in (pooled(samples, "signal"), pooled(samples, "background", "template"))
     ]
-    passing = [float(s.weights[s.above_threshold].sum()) for s in (signal, background)]
+    outcomes = [
+        Outcome(
+            at,
+            fit_strength(templates, at, counts),
+            count_significances(*(at * rate for rate in passing)),
+        )
+        for at, counts in data_sets
+    ]
 
-    outcomes = {}
-    for i, luminosity in enumerate(analysis.luminosities):
-        likelihood = Likelihood(templates, luminosity, analysis.fit, analysis.tth_samples)
-        limits = {}
-        for j, name in enumerate(analysis.coefficients):
-            limits[name] = find_limit(
-                likelihood, models[0], name, analysis.fit.effective_morphing_min
+    scan, threshold = {}, None
+    if analysis.coefficients:
+        planes = determined_planes(analysis)
+        scan = paper.scan_thresholds(analysis, samples, planes)
+        threshold = min(scan, key=lambda value: paper.extent(scan[value]), default=None)
+        by_paper = None if threshold is None else paper.PaperMethod.at(analysis, samples, threshold)
+        by_mass = {math.inf: templates} | {
+            mass: fill_templates(analysis, samples, binning, tagged.shifted, mass)
+            for mass in sorted(fit.mass_cuts)
+            if np.isfinite(pooled(samples, "morphing").four_top_mass).all()
+        }
+        finders = {mass: _finder(analysis, samples, templates, mass) for mass in by_mass}
+        for index, (at, counts) in enumerate(data_sets):
+            whole, *cut = (
+                Experiment(analysis, by_mass[mass], finders[mass], at, counts, threads)
+                for mass in by_mass
             )
-            report((i + (j + 1) / len(analysis.coefficients)) / len(analysis.luminosities))
-        counting = count_significances(*(luminosity * rate for rate in passing))
-        outcomes[luminosity] = Outcome(likelihood.significance(), counting, limits)
-    return Measurement(scores, samples, binning, templates, outcomes)
+            methods = whole.methods()
+            if by_paper and counts is None:
+                methods["paper"] = by_paper.limits(at, planes)
+            below = [Limits(experiment.each_alone()) for experiment in cut]
+            coverage = {
+                name: whole.coverage(name, limit)
+                for name, limit in methods["likelihood"].intervals.items()
+                if index == 0 and fit.toys and limit.intervals
+            }
+            mass_cuts = dict(zip(list(by_mass)[1:], below, strict=True))
+            outcomes[index] = replace(
+                outcomes[index], methods=methods, mass_cuts=mass_cuts, coverage=coverage
+            )
+            report((index + 1) / len(data_sets))
+    observed = outcomes.pop() if len(outcomes) > len(analysis.luminosities) else None
+    return Measurement(
+        tagged.scores, samples, binning, templates, outcomes, observed, scan, threshold
+    )
 
 
-def find_limit(
-    likelihood: Likelihood, model: SignalModel, name: Coefficient, effective_events_min: float
-) -> Limit:
-    def deviance(value: float) -> float:
-        return likelihood.deviance(model.rates({name: value}), tth_scale({name: value}))
+def _edges(analysis: Analysis, samples: list[ScoredSample]) -> Floats | None:
+    """Of a learned axis: each range holds an equal share of the contact operators' c² terms."""
+    if not analysis.learns_axis:
+        return None
+    sample = next(sample for sample in samples if sample.role == "morphing")
+    morphing = Morphing(analysis.samples[sample.name].weights)
+    shares = quadratic_shares(sample.point_weights, morphing, analysis.coefficients)
+    return equal_shares(sample.axis, shares, analysis.fit.axis_bins)
 
-    scan = Scan(deviance, model.mimics(name))
-    intervals = {level: scan.intervals(threshold) for level, threshold in THRESHOLDS.items()}
-    ends = [
-        end for found in intervals.values() for pair in found for end in pair if end is not None
-    ]
-    effective = min(model.effective_events({name: end}) for end in ends or [0.0])
-    return Limit(scan.curve(), intervals if effective >= effective_events_min else None, effective)
+
+def _finder(
+    analysis: Analysis, samples: list[ScoredSample], templates: Templates, mass_max: float
+) -> Finder:
+    morphing = pooled(samples, "morphing")
+    weights = morphing.point_weights[~(morphing.four_top_mass > mass_max)]
+    return Finder(EffectiveEvents(templates.points, weights), analysis.fit.effective_morphing_min)
+
+
+def _observed(analysis: Analysis, tagged: Tagged, binning: Binning) -> list[tuple[float, Floats]]:
+    data = analysis.data
+    if data and tagged.data:
+        return [(data.luminosity, binning.sum(tagged.data, tagged.data.weights))]
+    if not data or tagged.tagger not in data.counts:
+        return []
+    counts = data.counts[tagged.tagger]
+    if len(counts) != len(binning):
+        raise ConfigError(
+            f"data.counts.{tagged.tagger}: has {len(counts)} counts for {len(binning)} bins; "
+            "a run without [data] lists the bins in results.json"
+        )
+    return [(data.luminosity, np.array(counts, float))]
 
 
 def count_significances(s: float, b: float) -> dict[str, float | None]:

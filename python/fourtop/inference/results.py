@@ -1,34 +1,45 @@
-"""Writes results.json. docs/outputs.md describes it."""
+"""The contents of results.json and contours.json. docs/outputs.md describes them."""
 
 import math
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fourtop import formats
-from fourtop.config import Analysis, Cuts
-from fourtop.inference.intervals import Interval
-from fourtop.inference.measurement import Limit, Measurement, luminosity_key
+from fourtop.config import Analysis
+from fourtop.inference.contours import Region
+from fourtop.inference.limits import Limit, Limits
+from fourtop.inference.measurement import Measurement, Outcome, number_key
+from fourtop.inference.notes import notes, omissions
+from fourtop.inference.strength import Strength
+from fourtop.inference.yukawa import coupling_intervals
 from fourtop.pyroot import ROOT
 from fourtop.run_folder import code_version
 from fourtop.selection.samples import SelectedSample
-from fourtop.theory.morphing import Morphing
+
+Json = dict[str, Any]
+
+_VERTICES = 120  # of one line, at most
 
 
-def write_results(
-    path: Path, analysis: Analysis, samples: list[SelectedSample], taggers: dict[str, Measurement]
-) -> None:
+def results(
+    analysis: Analysis, samples: list[SelectedSample], taggers: Mapping[str, Measurement]
+) -> Json:
     luminosity = analysis.luminosities[0]
     listed = sorted(samples, key=lambda sample: list(analysis.samples).index(sample.name))
-    content = {
-        "yields": {sample.name: luminosity * sample.weights.sum() for sample in listed},
-        "taggers": {name: _tagger(measured, luminosity) for name, measured in taggers.items()},
+    return {
+        "yields": {sample.name: float(luminosity * sample.weights.sum()) for sample in listed},
+        "taggers": {
+            name: _tagger(measured, luminosity)
+            | {"auc_differences": _auc_differences(name, taggers)}
+            for name, measured in taggers.items()
+        },
         "samples": {sample.name: _sample(sample, luminosity) for sample in listed},
-        "notes": list(_notes(analysis, samples)),
+        "notes": list(notes(analysis, samples)),
+        "omissions": list(omissions(analysis, listed)),
         "settings": analysis.settings(),
         "versions": {
             "fourtop": version("fourtop"),
@@ -39,10 +50,42 @@ def write_results(
             **{package: version(package) for package in ("numpy", "scipy", "uproot")},
         },
     }
-    path.write_text(formats.dumps("results", content, indent=1) + "\n")
 
 
-def _sample(sample: SelectedSample, luminosity: float) -> dict[str, Any]:
+def contours(taggers: Mapping[str, Measurement]) -> Json:
+    def of_outcomes(outcomes: list[Outcome]) -> Json:
+        return {
+            method: {
+                at: {
+                    ",".join(pair): region and _lines(region)
+                    for pair, region in limits.regions.items()
+                }
+                for at, limits in by_luminosity.items()
+            }
+            for method, by_luminosity in _transposed(outcomes, lambda o: o.methods).items()
+            if any(limits.regions for limits in by_luminosity.values())
+        }
+
+    return {
+        name: {
+            "expected": of_outcomes(measured.expected),
+            "observed": measured.observed and of_outcomes([measured.observed]),
+        }
+        for name, measured in taggers.items()
+    }
+
+
+def _lines(region: Region) -> Json:
+    return {
+        str(level): [
+            line[np.linspace(0, len(line) - 1, min(len(line), _VERTICES), dtype=int)].round(5)
+            for line in lines
+        ]
+        for level, lines in region.lines.items()
+    }
+
+
+def _sample(sample: SelectedSample, luminosity: float) -> Json:
     scale = luminosity * sample.fb_per_weight
     content = sample.cutflow.to_json()
     for row in content["cutflow"]:
@@ -55,70 +98,96 @@ def _sample(sample: SelectedSample, luminosity: float) -> dict[str, Any]:
     }
 
 
-def _tagger(measured: Measurement, luminosity: float) -> dict[str, Any]:
-    outcomes = {luminosity_key(at): outcome for at, outcome in measured.outcomes.items()}
-
-    def of_limits(pick: Callable[[Limit], object]) -> dict[str, dict[str, object]]:
-        return {
-            at: {name: pick(limit) for name, limit in outcome.limits.items()}
-            for at, outcome in outcomes.items()
-        }
-
-    def intervals(level: int) -> Callable[[Limit], list[Interval] | None]:
-        return lambda limit: None if limit.intervals is None else limit.intervals[level]
-
+def _tagger(measured: Measurement, luminosity: float) -> Json:
     training, templates = measured.scores.training, measured.templates
     return {
-        **{key: training[key] for key in ("auc", "auc_error", "parameters")},
-        "significance": {at: outcome.significance for at, outcome in outcomes.items()},
-        "limits": of_limits(intervals(95)),
-        "limits_68": of_limits(intervals(68)),
-        "effective_morphing_events": of_limits(lambda limit: limit.effective_events),
-        "counting": {at: outcome.counting for at, outcome in outcomes.items()},
+        **{key: training[key] for key in ("auc", "auc_error", "training_auc", "parameters")},
+        **_outcomes(measured.expected),
+        "observed": measured.observed and _outcomes([measured.observed]),
+        "counting": {number_key(o.luminosity): o.counting for o in measured.expected},
         "thresholds": measured.scores.thresholds,
+        "coverage": {
+            name: list(map(asdict, found)) for name, found in measured.expected[0].coverage.items()
+        },
+        "paper_threshold": measured.paper_threshold,
+        "paper_scan": {
+            number_key(threshold): _limits({number_key(luminosity): limits})["limits"]
+            for threshold, limits in measured.paper_scan.items()
+        },
         "bins": [
             measured.binning.ranges(i)
             | {
-                "signal": luminosity * templates.signal[i],
+                "signal": luminosity * templates.signal.bins[0, i],
                 "background": luminosity * templates.background[i],
                 "background_error": luminosity * math.sqrt(templates.background_variance[i]),
             }
             for i in range(len(measured.binning))
         ],
-        "validation_losses": training["validation_losses"],
+        **{key: training[key] for key in ("recipe", "validation_losses")},
     }
 
 
-def _notes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
-    """What a reader must know before quoting the numbers."""
-    yield (
-        f"Backgrounds: {', '.join(analysis.named('background'))}. "
-        "Non-prompt and charge-flip leptons are not simulated."
+def _transposed(
+    outcomes: list[Outcome], pick: Callable[[Outcome], Mapping[Any, Limits]]
+) -> dict[Any, dict[str, Limits]]:
+    return {
+        key: {number_key(outcome.luminosity): pick(outcome)[key] for outcome in outcomes}
+        for key in pick(outcomes[0])
+    }
+
+
+def _outcomes(outcomes: list[Outcome]) -> Json:
+    strengths = {number_key(outcome.luminosity): outcome.strength for outcome in outcomes}
+    methods, cuts = (
+        _transposed(outcomes, pick) for pick in (lambda o: o.methods, lambda o: o.mass_cuts)
     )
-    if {"ctHRe", "ctHIm"} & set(analysis.coefficients):
-        scaled = " and ".join(["four tops", *analysis.tth_samples])
-        yield (
-            f"The ctH limits come from {scaled}. Rates do not measure the sign of "
-            "the Yukawa coupling, so ctHRe is mirrored about 16.4."
-        )
-    for name, sample in analysis.samples.items():
-        defaults = {cut: value for cut, value in Cuts() if cut not in sample.filter_bounds}
-        if sample.filter_efficiency < 1 and (loosened := analysis.selection.looser_than(defaults)):
-            yield (
-                f"{name} was filtered, and its `filter` does not say whether it is complete for "
-                f"your {', '.join(loosened)}. If it is not, its yield is too low."
-            )
-    if analysis.coefficients:
-        yield from _morphing_mismatch(analysis, samples)
+    return {
+        "significance": {at: strength.significance for at, strength in strengths.items()},
+        "signal_strength": {
+            at: {"value": strength.value, "interval": strength.interval}
+            for at, strength in strengths.items()
+        },
+        **_limits(methods.pop("likelihood", dict.fromkeys(strengths, Limits({})))),
+        "methods": {method: _limits(found) for method, found in methods.items()},
+        "mass_cuts": {number_key(mass): _limits(found) for mass, found in cuts.items()},
+        "fit": {at: _fit(strength) for at, strength in strengths.items()},
+    }
 
 
-def _morphing_mismatch(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
-    sample = next(sample for sample in samples if sample.role == "morphing")
-    morphed = sample.point_weights @ Morphing(analysis.samples[sample.name].weights).mixture({})
-    signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
-    error = math.sqrt(morphed @ morphed + signal @ signal)
-    if abs(morphed.sum() - signal.sum()) > max(4 * error, 0.1 * signal.sum()):
-        yield (
-            f"At its SM point, {sample.name} has {morphed.sum() / signal.sum():.3g} times the "
-            "signal's yield. Check its normalisation: the limits depend on it."
-        )
+def _limits(by_luminosity: dict[str, Limits]) -> Json:
+    def each(pick: Callable[[Limit], object]) -> Json:
+        return {
+            at: {name: pick(limit) for name, limit in limits.intervals.items()}
+            for at, limits in by_luminosity.items()
+        }
+
+    return {
+        "limits": each(lambda limit: limit.at(95)),
+        "limits_68": each(lambda limit: limit.at(68)),
+        "effective_morphing_events": each(lambda limit: limit.effective_events),
+        "yukawa": {at: coupling_intervals(limits, 95) for at, limits in by_luminosity.items()},
+    }
+
+
+def _fit(strength: Strength) -> Json:
+    return {
+        "nuisances": list(map(asdict, strength.nuisances)),
+        "simulation_impact": strength.simulation_impact,
+        "correlations": strength.correlations.round(4),
+        "counts": strength.counts,
+        "fitted": strength.fitted,
+        "fitted_errors": strength.fitted_errors,
+    }
+
+
+def _auc_differences(name: str, taggers: Mapping[str, Measurement]) -> dict[str, list[float]]:
+    """This tagger's AUC less each other's, with the error from resamples that they share."""
+    own = taggers[name].scores.training
+    others = {other: taggers[other].scores.training for other in taggers if other != name}
+    return {
+        other: [
+            own["auc"] - training["auc"],
+            float(np.subtract(own["auc_replicas"], training["auc_replicas"]).std(ddof=1)),
+        ]
+        for other, training in others.items()
+    }

@@ -1,82 +1,239 @@
-"""Tables for the terminal."""
+"""results.json as tables of text, for the terminal, the page and LaTeX."""
 
+import json
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from fourtop import layout
 
-from fourtop import formats
-from fourtop.selection.cutflow import CutFlow
+Json = dict[str, Any]
+Intervals = list[list[float | None]] | None
 
-
-def _console() -> Console:
-    return Console(markup=False, highlight=False, emoji=False)
-
-
-def _table(label: str, headers: Iterable[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column(label, overflow="fold")
-    for header in headers:
-        table.add_column(header, justify="right", overflow="fold")
-    return table
+METHODS = {
+    "likelihood": "Likelihood",
+    "wilks": "Wilks' thresholds",
+    "profiled": "Others profiled",
+    "linear": "Linear only",
+    "four_tops_alone": "Four tops alone",
+    "paper": "Paper's χ²",
+}
+_COUPLINGS = {"a_t": "a_t", "b_t": "b_t", "kappa_t": "κ_t", "f_CP": "f_CP"}
 
 
-def print_cutflow(flow: CutFlow) -> None:
-    table = _table("Cut", ["Events", "Sum of weights"])
-    table.add_row("all events", f"{flow.events:,}", f"{flow.sum_of_weights:.6g}")
-    for row in flow.rows:
-        style = "bold" if row is flow.regions[row.region] else None
-        counts = f"{row.events:,}", f"{row.sum_of_weights:.6g}"
-        table.add_row(f"{row.region}: {row.cut}", *counts, style=style)
-    _console().print(table)
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its file
+    caption: str
+    header: list[str]
+    rows: list[list[str]]  # a cell may have several lines
 
 
-def print_results(path: Path) -> None:
-    results = formats.loads("results", path.read_text(), path)
-    console = _console()
-    console.print("", _yields(results))
-    for name, tagger in results["taggers"].items():
-        auc = f"{tagger['auc']:.3f} ± {tagger['auc_error']:.3f}"
-        console.print(f"\n{name}: AUC {auc}, {tagger['parameters']:,} parameters\n")
-        console.print(_tagger(tagger))
-    console.print("", *results["notes"], f"Results: {path}", sep="\n", soft_wrap=True)
-
-
-def _yields(results: dict[str, Any]) -> Table:
-    samples = results["samples"]
-    regions = next(iter(samples.values()))["yields"]
-    table = _table(f"Events at {results['settings']['luminosities'][0]:g} fb⁻¹", [*regions, "All"])
-    for name, sample in samples.items():
-        total = f"{results['yields'][name]:.1f} ± {sample['yield_error']:.1f}"
-        table.add_row(
-            f"{name} ({sample['role']})", *(f"{n:.1f}" for n in sample["yields"].values()), total
-        )
-    return table
-
-
-def _tagger(tagger: dict[str, Any]) -> Table:
-    table = _table("Expected", (f"{at} fb⁻¹" for at in tagger["significance"]))
-    table.add_row("Z, profiled", *(f"{z:.2f}" for z in tagger["significance"].values()))
-    for label, key in (("s/√(s+b), no syst.", "s_over_sqrt_s_plus_b"), ("Z, no syst.", "asimov")):
-        values = (counting[key] for counting in tagger["counting"].values())
-        table.add_row(label, *("undefined" if z is None else f"{z:.2f}" for z in values))
-    for name in next(iter(tagger["limits"].values())):
-        cells = (
-            describe_limit(limits[name], tagger["effective_morphing_events"][at][name])
-            for at, limits in tagger["limits"].items()
-        )
-        table.add_row(f"{name}, 95% [TeV⁻²]", *cells)
-    return table
-
-
-def describe_limit(intervals: list[list[float | None]] | None, effective_events: float) -> str:
+def describe_limit(intervals: Intervals, effective_events: float | None = None) -> str:
+    if intervals is None and effective_events is None:
+        return "refused"
     if intervals is None:
-        return f"refused: {math.floor(effective_events)} effective morphing events"
+        return f"refused: {math.floor(effective_events or 0)} effective morphing events"
     if intervals == [[None, None]]:
         return "no limit"
-    ends = (["no limit" if end is None else f"{end:#.3g}" for end in pair] for pair in intervals)
-    return "\n".join(f"[{low}, {high}]" for low, high in ends)
+    ends = (["no limit" if end is None else _digits(end) for end in pair] for pair in intervals)
+    return "\n".join(f"[{low}, {high}]" for low, high in ends) or "none allowed"
+
+
+def _digits(value: float) -> str:
+    return f"{value:#.3g}".removesuffix(".") if abs(value) >= 0.01 else f"{value + 0:.3f}"
+
+
+def _limits(found: Json, at: str) -> dict[str, str]:
+    effective = found["effective_morphing_events"][at]
+    return {
+        name: describe_limit(ends, effective[name]) for name, ends in found["limits"][at].items()
+    }
+
+
+def _couplings(found: Json, at: str) -> dict[str, str]:
+    return {_COUPLINGS[n]: describe_limit(ends) for n, ends in found["yukawa"].get(at, {}).items()}
+
+
+def _by_columns(name: str, caption: str, corner: str, columns: dict[str, dict[str, str]]) -> Table:
+    labels = dict.fromkeys(label for column in columns.values() for label in column)
+    rows = [[label, *(column.get(label, "") for column in columns.values())] for label in labels]
+    return Table(name, caption, [corner, *columns], rows)
+
+
+def _first_luminosity(results: Json) -> str:
+    return f"{results['settings']['luminosities'][0]:g} fb⁻¹"
+
+
+def yields(results: Json) -> Table:
+    regions = next(iter(results["samples"].values()))["yields"]
+    rows = [
+        [
+            f"{name} ({sample['role']})",
+            *(f"{events:.1f}" for events in sample["yields"].values()),
+            f"{results['yields'][name]:.1f} ± {sample['yield_error']:.1f}",
+        ]
+        for name, sample in results["samples"].items()
+    ]
+    caption = "Expected events, with the simulation's error. A morphing sample is as generated."
+    return Table(
+        "yields", caption, [f"Events at {_first_luminosity(results)}", *regions, "All"], rows
+    )
+
+
+def cutflow(results: Json) -> Table:
+    columns = {
+        name: {
+            f"{row['region']}: {row['cut']}": f"{row['yield']:,.1f} ({row['events']:,})"
+            for row in sample["cutflow"]
+        }
+        for name, sample in results["samples"].items()
+    }
+    caption = (
+        f"Expected events at {_first_luminosity(results)} after each cut, and raw ones. Of a "
+        "filtered sample, the early rows count only what its files hold."
+    )
+    return _by_columns("cutflow", caption, "Cut", columns)
+
+
+def comparison(results: Json, run: Path) -> Table:
+    taggers, columns = results["taggers"], {}
+    best = max(taggers, key=lambda name: taggers[name]["auc"])
+    for name, tagger in taggers.items():
+        at, times = next(iter(tagger["significance"])), run / layout.times_file(name)
+        column = {"AUC": f"{tagger['auc']:.3f} ± {tagger['auc_error']:.3f}"}
+        if best in tagger["auc_differences"]:
+            column[f"AUC less {best}'s"] = "{:+.3f} ± {:.3f}".format(
+                *tagger["auc_differences"][best]
+            )
+        elif len(taggers) > 1:
+            column[f"AUC less {best}'s"] = ""
+        if tagger["training_auc"]:
+            column["AUC in training"] = f"{tagger['training_auc']:.3f}"
+        column |= {"Z": f"{tagger['significance'][at]:.2f}", **_limits(tagger, at)}
+        column["Parameters"] = f"{tagger['parameters']:,}"
+        if times.exists():
+            column["Training [s]"] = f"{json.loads(times.read_text())['seconds']:,.0f}"
+        columns[name] = column
+    caption = (
+        f"Expected at {_first_luminosity(results)}; limits at 95% CL, in TeV⁻². The error of a "
+        "difference is from resampling the same events for both taggers."
+    )
+    return _by_columns("taggers", caption, "Tagger", columns)
+
+
+def headline(name: str, tagger: Json) -> Iterator[Table]:
+    """The expected results, and any observed ones."""
+    for kind, found in (("Expected", tagger), ("Observed", tagger["observed"])):
+        if found:
+            columns = {f"{at} fb⁻¹": _headline_column(found, at) for at in found["significance"]}
+            caption = f"{kind} with {name}. Limits are on one coefficient at a time."
+            yield _by_columns(f"{kind.lower()}_{name}", caption, kind, columns)
+
+
+def _headline_column(found: Json, at: str) -> dict[str, str]:
+    column = {"Z, profiled": f"{found['significance'][at]:.2f}"}
+    for label, key in (("s/√(s+b), no syst.", "s_over_sqrt_s_plus_b"), ("Z, no syst.", "asimov")):
+        if "counting" in found:
+            value = found["counting"][at][key]
+            column[label] = "undefined" if value is None else f"{value:.2f}"
+    if strength := found["signal_strength"].get(at):
+        value, (low, high) = strength["value"], strength["interval"]
+        above = "no limit" if high is None else f"{high - value:.2f}"
+        column["μ, 68%"] = f"{value:.2f} +{above} -{value - low:.2f}"
+    return column | {f"{name}, 95% [TeV⁻²]": text for name, text in _limits(found, at).items()}
+
+
+def details(name: str, tagger: Json) -> Iterator[Table]:
+    for kind, found in (("expected", tagger), ("observed", tagger["observed"])):
+        for at in found["fit"] if found else ():
+            where, stem = f"{kind} with {name} at {at} fb⁻¹", f"{kind}_{name}_{at}"
+            if found["limits"][at]:
+                yield _methods(f"methods_{stem}", where, found, at, tagger["paper_threshold"])
+            if found["mass_cuts"]:
+                columns = {f"{m} GeV": _limits(cut, at) for m, cut in found["mass_cuts"].items()}
+                uncut = found["methods"].get("wilks", found)
+                caption = f"Wilks' 95% limits if the operators act only below a mass, {where}."
+                yield _by_columns(
+                    f"mass_{stem}", caption, "TeV⁻²", columns | {"No cut": _limits(uncut, at)}
+                )
+            if at == next(iter(found["fit"])):
+                yield _nuisances(f"nuisances_{stem}", where, found["fit"][at])
+    if tagger["coverage"]:
+        yield _coverage(name, tagger["coverage"])
+    yield _bins(name, tagger["bins"])
+
+
+def _methods(name: str, where: str, found: Json, at: str, threshold: float | None) -> Table:
+    columns = {
+        METHODS[method]: _limits(content, at) | _couplings(content, at)
+        for method, content in ({"likelihood": found} | found["methods"]).items()
+    }
+    caption = f"95% limits by each method, {where}. Coefficients are in TeV⁻²."
+    if "wilks" in found["methods"]:
+        caption += " Toys set the coefficients' thresholds for Likelihood and Four tops alone."
+    if "paper" in found["methods"]:
+        caption += (
+            f" The paper's χ², on scores above {threshold:g}, counts each event ten times, and is "
+            "for comparison only."
+        )
+    return _by_columns(name, caption, "", columns)
+
+
+def _nuisances(name: str, where: str, fit: Json) -> Table:
+    rows = [
+        [
+            row["name"],
+            f"{row['pull']:z.2f} ± {row['error']:.2f}",
+            *(f"{x:+z.3f}" for x in row["impact"]),
+        ]
+        for row in fit["nuisances"]
+    ]
+    rows.append(
+        ["simulation statistics", "", *(f"{sign}{fit['simulation_impact']:.3f}" for sign in "±∓")]
+    )
+    caption = f"Nuisances in the fit of μ, {where}, and its change when each moves by its error."
+    return Table(name, caption, ["Nuisance", "Pull", "Δμ, up", "Δμ, down"], rows)
+
+
+def _coverage(name: str, coverage: Json) -> Table:
+    rows = [
+        [
+            f"{coefficient} = {_digits(point['value'])}",
+            *(f"{point[key]:.1%} ± {point['error']:.1%}" for key in ("share", "wilks_share")),
+        ]
+        for coefficient, points in coverage.items()
+        for point in points
+    ]
+    caption = f"The share of toys whose 95% set has the true value, at {name}'s first luminosity."
+    header = ["True value", "Coverage", "With Wilks' threshold"]
+    return Table(f"coverage_{name}", caption, header, rows)
+
+
+def _bins(name: str, bins: list[Json]) -> Table:
+    def extent(low: float, high: float | None) -> str:
+        return f"above {low:.4g}" if high is None else f"{low:.4g} to {high:.4g}"
+
+    axis = "ht" if "ht" in bins[0] else "axis"
+    rows = [
+        [
+            str(index),
+            extent(*row["score"]),
+            extent(*row[axis]),
+            f"{row['signal']:.2f}",
+            f"{row['background']:.2f} ± {row['background_error']:.2f}",
+        ]
+        for index, row in enumerate(bins)
+    ]
+    header = [
+        "Bin",
+        "Score",
+        "H_T [GeV]" if axis == "ht" else "Learned axis",
+        "Signal",
+        "Background",
+    ]
+    return Table(
+        f"bins_{name}", f"The bins of {name} before the fit, at the first luminosity.", header, rows
+    )

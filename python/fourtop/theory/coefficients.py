@@ -5,11 +5,13 @@ from typing import Literal
 
 Coefficient = Literal["ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm"]
 CONTACT: tuple[Coefficient, ...] = ("ctt", "cQQ1", "cQt1", "cQt8")
+YUKAWA: tuple[Coefficient, Coefficient] = ("ctHRe", "ctHIm")
+COEFFICIENTS = (*CONTACT, *YUKAWA)
 
 Point = Mapping[Coefficient, float]
 """Coefficients that are left out are zero."""
 
-_YUKAWA_SHIFT = 0.061  # v³ / (√2 m_t), in TeV²
+YUKAWA_SHIFT = 0.061  # v³ / (√2 m_t), in TeV²
 _CP_ODD_TTH_RATE = 0.44
 
 
@@ -20,7 +22,7 @@ def degree(coefficient: Coefficient) -> int:
 
 def yukawa(point: Point) -> tuple[float, float]:
     """The CP-even and CP-odd top couplings, a_t = 1 − 0.061 ctHRe and b_t = −0.061 ctHIm."""
-    return 1 - _YUKAWA_SHIFT * point.get("ctHRe", 0), -_YUKAWA_SHIFT * point.get("ctHIm", 0)
+    return 1 - YUKAWA_SHIFT * point.get("ctHRe", 0), -YUKAWA_SHIFT * point.get("ctHIm", 0)
 
 
 def tth_scale(point: Point) -> float:

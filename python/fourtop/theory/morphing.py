@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fourtop.errors import MorphingError
 from fourtop.theory.coefficients import CONTACT, Coefficient, Point, degree, yukawa
+from fourtop.theory.polynomials import Basis
 
 _RANK_TOLERANCE = 1e-10
 _SPAN_TOLERANCE = 1e-7
@@ -46,17 +47,22 @@ class Morphing:
             raise MorphingError(f"the points do not determine the rate at {_describe(point)}")
         return mixture
 
+    def determines(self, names: Sequence[Coefficient]) -> bool:
+        """Whether these can vary together."""
+        try:
+            Basis(names).coefficients_of(self.mixture)
+        except MorphingError:
+            return False
+        return True
+
     def require_scan(self, coefficient: Coefficient) -> None:
         """Raises MorphingError unless every value of this one coefficient is determined."""
-        needed = degree(coefficient) + 1
-        try:
-            for step in range(needed):
-                self.mixture({coefficient: 10.0 * step})
-        except MorphingError:
+        if not self.determines([coefficient]):
             raise MorphingError(
-                f"the points do not determine the dependence on {coefficient}; give {needed} "
-                "values of it (0 counts) with the rest at zero, or leave it out of fit.coefficients"
-            ) from None
+                f"the points do not determine the dependence on {coefficient}; give "
+                f"{degree(coefficient) + 1} values of it (0 counts) with the rest at zero, or "
+                "leave it out of fit.coefficients"
+            )
 
     def check(self, weights: NDArray[np.float64]) -> None:
         """Raises MorphingError if spare points contradict the rest, as misordered ones do."""

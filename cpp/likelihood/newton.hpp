@@ -1,0 +1,27 @@
+// Minimises the deviance by Newton's method, damped as Levenberg and Marquardt do.
+#pragma once
+
+#include "likelihood/deviance.hpp"
+
+namespace fourtop::likelihood {
+
+/// For one thread.
+class Newton {
+ public:
+  explicit Newton(const Model& model);
+
+  /// Moves the free parameters of `point` to a local minimum. Returns the deviance there, or NaN
+  /// if it has not converged.
+  double minimise(double* point, const bool* is_free, const double* data);
+
+ private:
+  /// The fall that the quadratic model promises for `step_`, or NaN if it has no minimum.
+  double find_step(double damping);
+
+  const Model& model_;
+  Deviance deviance_;
+  std::vector<int> moving_;
+  std::vector<double> gradient_, hessian_, cholesky_, step_, trial_;
+};
+
+}  // namespace fourtop::likelihood

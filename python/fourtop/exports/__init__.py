@@ -1,0 +1,1 @@
+"""The likelihood and the results, in the formats of other programs."""

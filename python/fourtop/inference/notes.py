@@ -1,0 +1,80 @@
+"""What a reader must know before quoting the numbers."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fourtop.config import Analysis, Cuts
+from fourtop.inference.experiment import determined_planes
+from fourtop.inference.limits import planes
+from fourtop.inference.systematics import scale_variations
+from fourtop.selection.samples import SelectedSample
+from fourtop.selection.variations import UNKNOWN_FLAVOUR
+from fourtop.theory.coefficients import YUKAWA
+from fourtop.theory.morphing import Morphing
+
+
+def notes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
+    own = f"; from your templates, {', '.join(analysis.templates)}" if analysis.templates else ""
+    yield (
+        f"Backgrounds: {', '.join(analysis.named('background'))}{own}. "
+        "Non-prompt and charge-flip leptons are not simulated."
+    )
+    if analysis.data and analysis.data.files and analysis.data.blind:
+        yield "The data are blind, and were not read. For observed results, set data.blind = false."
+    if set(YUKAWA) & set(analysis.coefficients):
+        scaled = " and ".join(["four tops", *analysis.tth_samples])
+        yield (
+            f"The ctH limits come from {scaled}. Rates do not measure the sign of "
+            "the Yukawa coupling, so ctHRe is mirrored about 16.4."
+        )
+    for name, sample in analysis.samples.items():
+        defaults = {cut: value for cut, value in Cuts() if cut not in sample.filter_bounds}
+        if sample.filter_efficiency < 1 and (loosened := analysis.selection.looser_than(defaults)):
+            yield (
+                f"{name} was filtered, and its `filter` does not say whether it is complete for "
+                f"your {', '.join(loosened)}. If it is not, its yield is too low."
+            )
+    if analysis.coefficients:
+        yield from _morphing_mismatch(analysis, samples)
+
+
+def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
+    """What this analysis leaves out."""
+    yield (
+        "There are no uncertainties of lepton efficiencies, jet resolution, pile-up, PDFs or the "
+        "parton shower, unless your own variations have them, and none of the signal's simulation "
+        "statistics."
+    )
+    unvaried = [n for n, s in analysis.samples.items() if not scale_variations(s.scale_weights)]
+    if unvaried and analysis.systematics.scales:
+        yield f"Without scale weights, no scale changes the shape of {', '.join(unvaried)}."
+    if unknown := [s.name for s in samples if np.any(s.jet_flavours == UNKNOWN_FLAVOUR)]:
+        yield f"Without Jet.Flavor, every tagged jet of {', '.join(unknown)} varies as a b jet."
+    if not analysis.coefficients:
+        return
+    morphing = next(sample for sample in samples if sample.role == "morphing")
+    yield "The operators change four tops and, for the Yukawa ones, the ttH rate; nothing else."
+    if not np.isfinite(morphing.four_top_mass).all():
+        yield f"{morphing.name} lacks the generated tops, so there are no cuts on their mass."
+    if not Morphing(analysis.samples[morphing.name].weights).determines(analysis.coefficients):
+        yield (
+            f"The points of {morphing.name} do not let all coefficients vary together. Profiled "
+            "limits free only the others of the same kind, contact or Yukawa, where they can."
+        )
+    determined = determined_planes(analysis)
+    if lacking := [" with ".join(p) for p in planes(analysis.coefficients) if p not in determined]:
+        yield f"Its points give no contour of {'; '.join(lacking)}."
+
+
+def _morphing_mismatch(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
+    sample = next(sample for sample in samples if sample.role == "morphing")
+    morphed = sample.point_weights @ Morphing(analysis.samples[sample.name].weights).mixture({})
+    signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
+    error = math.sqrt(morphed @ morphed + signal @ signal)
+    if abs(morphed.sum() - signal.sum()) > max(4 * error, 0.1 * signal.sum()):
+        yield (
+            f"At its SM point, {sample.name} has {morphed.sum() / signal.sum():.3g} times the "
+            "signal's yield. Check its normalisation: the limits depend on it."
+        )

@@ -1,0 +1,12 @@
+"""Published results, to set ours beside."""
+
+from fourtop.theory.coefficients import Coefficient
+
+ATLAS_LUMINOSITY = 140
+ATLAS_EXPECTED: dict[Coefficient, tuple[float, float]] = {
+    "ctt": (-1.2, 1.4),
+    "cQQ1": (-1.25, 1.6),
+    "cQt1": (-2.6, 2.1),
+    "cQt8": (-4.3, 5.1),
+}
+"""95% intervals of its 2023 observation of four tops. Its cQQ1 is twice ours, and halved here."""

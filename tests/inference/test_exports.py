@@ -1,0 +1,150 @@
+"""Other programs, on the exported files, give our likelihood."""
+
+import json
+
+import numpy as np
+import pytest
+import uproot
+
+from fourtop.errors import FitError, FourtopError
+from fourtop.exports import pyhf_json
+from fourtop.exports.channel import Channel, identifiers
+from fourtop.exports.files import export_again, write_exports
+from fourtop.exports.stored import StoredLikelihood
+from fourtop.inference.strength import fit_strength
+from fourtop.pyroot import ROOT
+from fourtop.theory.coefficients import COEFFICIENTS
+from support import pyhf_fits
+from support import templates as models
+
+TEMPLATES = models.random_templates(0)
+COUNTS = np.random.default_rng(0).poisson(TEMPLATES.asimov(140)).astype(float)
+STORED = StoredLikelihood(TEMPLATES, [COEFFICIENTS], 140, (140, COUNTS.tolist()))
+POINTS = [{"ctt": 1.2}, {"cQt1": -2.5, "cQt8": 3}, {"ctHRe": -14}, {"ctHRe": 12, "ctHIm": 9}]
+POINTS += [dict(zip(COEFFICIENTS, [0.5, -0.7, 1, 2, -6, 7], strict=True))]
+
+
+def ours(point, counts=None):
+    likelihood = models.likelihood(TEMPLATES, list(point), 140, counts)
+    return likelihood.deviance([list(point.values())])[0] + likelihood.best[0]
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exports") / "out"
+    return folder, write_exports(STORED, Channel(TEMPLATES, 140, TEMPLATES.asimov(140)), {}, folder)
+
+
+def test_pyhf_gives_our_significance(exported):
+    workspace = json.loads((exported[0] / "pyhf.json").read_text())
+    q = pyhf_fits.twice_nll(workspace, 0) - pyhf_fits.twice_nll(workspace, None)
+    assert q**0.5 == pytest.approx(fit_strength(TEMPLATES, 140, None).significance, 1e-3)
+
+
+@pytest.mark.parametrize("counts", [None, COUNTS], ids=["expected", "observed"])
+def test_pyhf_gives_our_likelihood_ratio_at_five_points(counts):
+    channel = Channel(TEMPLATES, 140, TEMPLATES.asimov(140) if counts is None else counts)
+    standard, *others = (
+        pyhf_fits.twice_nll(pyhf_json.workspace(channel, p), 1) for p in [{}, *POINTS]
+    )
+    wanted = [ours(point, counts) - ours({"ctt": 0}, counts) for point in POINTS]
+    assert np.subtract(others, standard) == pytest.approx(wanted, 2e-3, 2e-3)
+
+
+def roofit_deviances(workspace, settings):
+    nll = settings.GetPdf().createNLL(
+        workspace["obsData"], GlobalObservables=settings.GetGlobalObservables()
+    )
+    values = []
+    for point in [{}, *POINTS]:
+        for name in COEFFICIENTS:
+            workspace[name].setVal(point.get(name, 0))
+            workspace[name].setConstant(True)
+        minimiser = ROOT.RooMinimizer(nll)
+        minimiser.setPrintLevel(-1)
+        minimiser.minimize("Minuit2")
+        values.append(2 * nll.getVal())
+    return np.subtract(values[1:], values[0])
+
+
+def test_the_workspace_and_its_hs3_have_the_coefficients_as_parameters(exported):
+    wanted = pytest.approx(list(map(ours, POINTS)), 2e-3, 2e-3)
+    with ROOT.TFile.Open(str(exported[0] / "workspace.root")) as file:
+        workspace = file["combined"]
+    assert [p.GetName() for p in workspace["ModelConfig"].GetParametersOfInterest()] == [
+        *COEFFICIENTS
+    ]
+    assert roofit_deviances(workspace, workspace["ModelConfig"]) == wanted
+    again = ROOT.RooWorkspace("again")
+    ROOT.RooJSONFactoryWSTool(again).importJSON(str(exported[0] / "workspace.hs3.json"))
+    assert roofit_deviances(again, again["ModelConfig"]) == wanted
+
+
+def test_roofit_confirms_our_fit_and_no_other(exported):
+    (workspace,) = exported[1].values()
+    workspace.confirm(models.likelihood(TEMPLATES, ["cQt1"]), [-2.0, 2.0])
+    with pytest.raises(FitError, match="RooFit does not confirm the fit at cQt1"):
+        workspace.confirm(models.likelihood(TEMPLATES, ["cQt1"], 150), [-2.0, 2.0])
+
+
+def test_the_polynomials_give_each_bins_events(exported):
+    terms = json.loads((exported[0] / "polynomials.json").read_text())["groups"]["all"]["terms"]
+    point = POINTS[-1]
+    values = [np.prod([point[name] ** n for name, n in term["powers"].items()]) for term in terms]
+    wanted = 140 * models.rate(models.random_amplitudes(0), point)
+    assert np.dot(values, [term["signal"] for term in terms]) == pytest.approx(wanted)
+    a, b = models.yukawa(point)
+    assert np.dot(values, [term["tth_scale"] for term in terms]) == pytest.approx(
+        a * a + 0.44 * b * b
+    )
+
+
+def read_datacard(folder):
+    """As a pyhf workspace, by the rules of Combine's manual."""
+    lines = [line.split() for line in (folder / "datacard.txt").read_text().splitlines()]
+    _, _, _, file, nominal, varied = next(line for line in lines if line[0] == "shapes")
+    names, numbers = (line[1:] for line in lines if line[0] == "process")
+    shapes, samples = uproot.open(folder / file), []
+    for column, name in enumerate(names):
+        counts = shapes[nominal.replace("$PROCESS", name)]
+        own = (
+            ("mu", "normfactor", None)
+            if int(numbers[column]) <= 0
+            else ("mc", "staterror", counts.errors().tolist())
+        )
+        modifiers = [own]
+        for nuisance, kind, *cells in (line for line in lines if line[1:2] in (["lnN"], ["shape"])):
+            stem = varied.replace("$PROCESS", name).replace("$SYSTEMATIC", nuisance)
+            if cells[column] != "-" and kind == "lnN":
+                factor = float(cells[column])
+                modifiers.append((nuisance, "normsys", {"hi": factor, "lo": 1 / factor}))
+            elif cells[column] != "-":
+                up, down = (shapes[stem + side].values().tolist() for side in ("Up", "Down"))
+                modifiers.append((nuisance, "histosys", {"hi_data": up, "lo_data": down}))
+        listed = [dict(zip(("name", "type", "data"), m, strict=True)) for m in modifiers]
+        samples.append({"name": name, "data": counts.values().tolist(), "modifiers": listed})
+    return {
+        "version": "1.0.0",
+        "channels": [{"name": "x", "samples": samples}],
+        "observations": [{"name": "x", "data": shapes["data_obs"].values().tolist()}],
+        "measurements": [{"name": "x", "config": {"poi": "mu", "parameters": []}}],
+    }
+
+
+def test_the_datacard_and_a_stored_likelihood_at_a_point(tmp_path):
+    stored = StoredLikelihood(TEMPLATES, [("ctt",)], 1000, STORED.observed)
+    stored.save(tmp_path / "hgnn.json")
+    for name, point in (("sm", {}), ("point", POINTS[3])):
+        export_again(tmp_path / "hgnn.json", tmp_path / name, point, None, observed=True)
+    standard, other = (pyhf_fits.twice_nll(read_datacard(tmp_path / n), 1) for n in ("sm", "point"))
+    assert other - standard == pytest.approx(
+        ours(POINTS[3], COUNTS) - ours({"ctt": 0}, COUNTS), 2e-3
+    )
+    with pytest.raises(FourtopError, match="exists already"):
+        export_again(tmp_path / "hgnn.json", tmp_path / "sm", {}, None, observed=False)
+
+
+def test_names_become_distinct_identifiers():
+    names = identifiers(["3+ b jets", "été", "ttW rate", "ttW-rate", "mu", "ЖЖ"]).values()
+    assert len(set(names)) == 6
+    assert all(name.isascii() and name.isidentifier() and name != "mu" for name in names)
