@@ -24,8 +24,9 @@ find_package(pybind11 CONFIG REQUIRED)
 find_package(ROOT 6.34 QUIET CONFIG COMPONENTS ROOTDataFrame)
 
 add_library(fourtop_physics SHARED
-  cpp/event/bsm.cpp cpp/event/cms.cpp cpp/event/key.cpp
-  cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp)
+  cpp/event/bsm.cpp cpp/event/cms.cpp cpp/event/key.cpp cpp/event/summary.cpp
+  cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp
+  cpp/hypergraph/invariant_features.cpp)
 target_compile_features(fourtop_physics PUBLIC cxx_std_20)
 # Without fused multiply-adds, every machine finds the same edges.
 set_source_files_properties(cpp/hypergraph/edges.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
@@ -54,8 +55,9 @@ endif()
 
 pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuda.cpp cpp/bindings/cuts.cpp
-  cpp/bindings/events.cpp cpp/bindings/network.cpp)
-target_link_libraries(_core PRIVATE fourtop_physics fourtop_network)
+  cpp/bindings/events.cpp cpp/bindings/likelihood.cpp cpp/bindings/network.cpp
+  cpp/likelihood/deviance.cpp cpp/likelihood/newton.cpp)
+target_link_libraries(_core PRIVATE fourtop_physics fourtop_network OpenMP::OpenMP_CXX)
 install(TARGETS fourtop_physics _core DESTINATION fourtop)
 
 if(FOURTOP_CUDA)
@@ -96,7 +98,12 @@ if(ROOT_FOUND)
   endif()
   pybind11_add_module(_root NO_EXTRAS cpp/bindings/root.cpp)
   target_link_libraries(_root PRIVATE fourtop_selection)
-  install(TARGETS fourtop_selection _root DESTINATION fourtop)
+  add_library(fourtop_tagger SHARED cpp/tagger/model_file.cpp cpp/tagger/tagger.cpp)
+  target_compile_features(fourtop_tagger PUBLIC cxx_std_${ROOT_CXX_STANDARD})
+  target_link_libraries(fourtop_tagger PRIVATE fourtop_physics fourtop_network ROOT::ROOTDataFrame)
+  install(TARGETS fourtop_selection fourtop_tagger _root DESTINATION fourtop)
+  install(FILES cpp/tagger/tagger.hpp DESTINATION fourtop/include/fourtop)
+  include(cmake/shower.cmake)
 else()
   message(STATUS "fourtop: ROOT not found; building the layer and the training only")
 endif()

@@ -10,12 +10,19 @@ STRICT := -Ccmake.define.FOURTOP_WERROR=ON
 install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1)/cmake --target build/$(1)/site
 NO_ROOT := -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_ROOT=ON
 
-SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp macros python -not -path '*/__pycache__*')
+SOURCES := CMakeLists.txt pyproject.toml $(shell find cmake cpp macros python -not -path '*/__pycache__*')
 CPP := $(shell find cpp macros tests benchmarks -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
 
-.PHONY: env example test test-sanitizers test-nvcc gpu bench lint format
+.PHONY: env generators example test test-generators test-readers test-sanitizers test-nvcc gpu bench lint format
 
-env: .conda/.fourtop
+env: .conda/.fourtop generators
+
+# Pythia and Delphes are in environment.yml.
+generators: .conda/bin/mg5_aMC
+
+.conda/bin/mg5_aMC: | .conda/.environment
+	scripts/install-madgraph .tools/madgraph
+	ln -sf ../../.tools/madgraph/bin/mg5_aMC $@
 
 .conda/.environment: environment.yml
 	scripts/create-env .conda $<
@@ -34,13 +41,31 @@ example: env
 test: env lint
 	$(RUN) python -m pytest
 
+test-generators: env
+	$(RUN) python -m pytest -m generators tests/simulation
+
+.tools/browser/.environment: environment-browser.yml
+	scripts/create-env .tools/browser $<
+	touch $@
+
+# What only the benchmarks or one suite need goes in a layer over the environment, not into it.
+add_layer = $(RUN) python -m venv --clear --system-site-packages $(@D) && \
+  $(@D)/bin/python -m pip install --quiet -r $< && touch $@
+
+build/readers/.installed: tests/readers/requirements.txt .conda/.environment
+	$(add_layer)
+
+test-readers: env .tools/browser/.environment build/readers/.installed
+	$(RUN) build/readers/bin/python -m pytest -m readers tests/readers
+
 # libstdc++ is preloaded too, or ASan cannot follow an exception. Python never frees everything.
 test-sanitizers: .conda/.environment
 	$(RUN) $(call install_apart,sanitizers) -Cinstall.strip=false \
 	  -Ccmake.define.FOURTOP_SANITIZE=ON -Ccmake.define.FOURTOP_CUDA=OFF
 	$(RUN) PYTHONPATH=build/sanitizers/site ASAN_OPTIONS=detect_leaks=0 \
 	  LD_PRELOAD="$$CONDA_PREFIX/lib/libasan.so $$CONDA_PREFIX/lib/libstdc++.so" \
-	  python -m pytest --capture=sys tests/nn tests/selection -m "not starts_programs"
+	  python -m pytest --capture=sys tests/nn tests/selection tests/inference/test_likelihood.py \
+	  -m "not starts_programs"
 
 .tools/cuda/.environment: environment-cuda.yml
 	scripts/create-env .tools/cuda $<
@@ -61,11 +86,8 @@ gpu:
 	PYTHONPATH=build/gpu/site python3 -m pytest tests/nn
 	PYTHONPATH=build/gpu/site python3 -m benchmarks --gpu --out build/bench-gpu.json $(BENCH)
 
-# The peers that only the benchmarks need go in a layer over the environment, not into it.
 build/peers/.installed: benchmarks/requirements.txt .conda/.environment
-	$(RUN) python -m venv --clear --system-site-packages build/peers
-	build/peers/bin/python -m pip install --quiet -r $<
-	touch $@
+	$(add_layer)
 
 bench: env build/peers/.installed
 	$(RUN) build/peers/bin/python -m benchmarks $(BENCH)

@@ -16,6 +16,15 @@ dependencies:
   - rich=15.0
   - filelock=4.2
   - libdeflate=1.25
+  - py-xgboost=3.4=cpu*
+  - onnx=1.22
+  - jinja2=3.1
+  - contourpy=1.3
+  - pyyaml=6.0
+  # MadGraph, which `make generators` adds, runs with these
+  - fortran-compiler=1.11
+  - make=4.4
+  - six=1.17
   # Build
   - cxx-compiler=1.11
   - cmake=4.4
@@ -27,6 +36,8 @@ dependencies:
   - pytest=9.1
   - hypothesis=6.170
   - scikit-learn=1.9
+  - onnxruntime=1.26
+  - pyhf=0.7
   - ruff=0.16
   - mypy=2.3
   - clang-format=22.1

@@ -13,12 +13,19 @@ from benchmarks.peers.network import cpu_peers, torch_peers
 from fourtop.nn import Hypergraphs
 
 GPU_NAMES = "conv", "train", "score"
-NAMES = "selection", "hyperedges", *GPU_NAMES
+QUICK_NAMES = "selection", "hyperedges", *GPU_NAMES, "scan"
+NAMES = *QUICK_NAMES, "simulate"
 
 
 def on_cpu(name: str, folder: Path, threads: int, rounds: int) -> dict[str, Any]:
-    from benchmarks import hyperedges, selection  # these need ROOT or awkward
+    from benchmarks import hyperedges, selection, simulate  # these need ROOT or awkward
 
+    if name == "scan":
+        from benchmarks import scan  # and this one JAX
+
+        return scan.run(folder / "bench-scan", threads, rounds)
+    if name == "simulate":
+        return simulate.run(folder / "bench-simulate", threads, rounds)
     if name == "selection":
         return selection.run(folder / "bench-trees", threads, rounds)
     harness.keep_freed_memory()
@@ -39,7 +46,7 @@ def on_gpu(name: str, rounds: int) -> dict[str, Any]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=QUICK_NAMES)
     parser.add_argument("--gpu", action="store_true", help="run those that use a GPU, there")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)

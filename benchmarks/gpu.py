@@ -21,7 +21,7 @@ def run(
 ) -> dict[str, Any]:
     """`name` is "train", where every step is a CUDA graph, or "score"."""
     data, events = network.examples_of(source, count), np.arange(count)
-    settings = network.new_model(data.graphs), data, BATCH, network.DECAY, network.CLIP, device
+    settings = network.new_model(data.inputs), data, BATCH, network.DECAY, network.CLIP, device
 
     def contender(trainer: DeviceTrainer) -> Contender:
         if name == "score":

@@ -21,7 +21,7 @@ RATE, DECAY, CLIP = 3e-4, 1e-4, 1.0
 _TRAINED, _SCORED = 48 * BATCH, 128 * BATCH
 
 
-def examples_of(source: Events, count: int) -> Examples:
+def examples_of(source: Events, count: int) -> Examples[Hypergraphs]:
     graphs = Hypergraphs.build(inputs.repeated(source, count))
     sizes = np.diff(graphs.node_offsets)
     weights = np.linspace(0.5, 1.5, count, dtype=np.float32)
@@ -52,23 +52,23 @@ def matrix_peak() -> float:
     return 2 * len(a) ** 3 / min(harness.seconds(run) for run in products for _ in range(10))
 
 
-def our_epoch(model: HGNN, data: Examples) -> float:
+def our_epoch(model: HGNN, data: Examples[Hypergraphs]) -> float:
     trainer = Trainer(copy.deepcopy(model), data, BATCH, DECAY, CLIP)
-    return trainer.epoch(np.arange(len(data.graphs)), RATE, np.random.default_rng(0))
+    return trainer.epoch(np.arange(len(data.inputs)), RATE, np.random.default_rng(0))
 
 
-def _their_epoch(peer: Peer, model: HGNN, data: Examples) -> float:
+def _their_epoch(peer: Peer, model: HGNN, data: Examples[Hypergraphs]) -> float:
     trainer = PeerTrainer(peer, model, RATE, DECAY, CLIP)
     losses = []
-    for rows in np.random.default_rng(0).permutation(len(data.graphs)).reshape(-1, BATCH):
+    for rows in np.random.default_rng(0).permutation(len(data.inputs)).reshape(-1, BATCH):
         targets = (torch.from_numpy(column[rows]) for column in (data.labels, data.weights))
-        losses.append(trainer.step(peer.style.prepare(data.graphs.batch(rows)), *targets))
+        losses.append(trainer.step(peer.style.prepare(data.inputs.batch(rows)), *targets))
     return float(torch.stack(losses).mean())
 
 
 def train(source: Events, peers: dict[str, Peer], rounds: int) -> dict[str, Any]:
     data, few = examples_of(source, _TRAINED), examples_of(source, 16 * BATCH)
-    model, steady = new_model(data.graphs), new_model(data.graphs, dropout=0)
+    model, steady = new_model(data.inputs), new_model(data.inputs, dropout=0)
     contenders = {OURS: Contender(functools.partial(our_epoch, model, data), _TRAINED)}
     for name, peer in peers.items():
         np.testing.assert_allclose(_their_epoch(peer, steady, few), our_epoch(steady, few), 1e-4)
@@ -80,7 +80,7 @@ def train(source: Events, peers: dict[str, Peer], rounds: int) -> dict[str, Any]
 
     return result | {
         "matrix_peak_gflops": peak / 1e9,
-        "share_of_peak": 3 * matrix_flops(model, data.graphs) * result["ours"] / peak,
+        "share_of_peak": 3 * matrix_flops(model, data.inputs) * result["ours"] / peak,
         "tenfold": harness.growth(from_objects, 40_000),
     }
 
@@ -99,7 +99,7 @@ def _their_logits(peer: Peer, model: HGNN, graphs: Hypergraphs) -> Any:
 
 
 def score(source: Events, peers: dict[str, Peer], rounds: int) -> dict[str, Any]:
-    graphs = examples_of(source, _SCORED).graphs
+    graphs = examples_of(source, _SCORED).inputs
     model = new_model(graphs).eval()
     contenders = {OURS: Contender(functools.partial(_our_logits, model, graphs), _SCORED)}
     wanted = _our_logits(model, graphs)
@@ -108,6 +108,6 @@ def score(source: Events, peers: dict[str, Peer], rounds: int) -> dict[str, Any]
         contenders[name] = Contender(functools.partial(_their_logits, peer, model, graphs), _SCORED)
 
     def from_objects(count: int) -> Callable[[], Any]:
-        return lambda: _our_logits(model, examples_of(source, count).graphs)
+        return lambda: _our_logits(model, examples_of(source, count).inputs)
 
     return harness.compare(contenders, rounds) | {"tenfold": harness.growth(from_objects, 100_000)}

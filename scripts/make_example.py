@@ -57,11 +57,11 @@ def main() -> None:
     parser.add_argument("target", type=Path)
     arguments = parser.parse_args()
     file = analysis_file.load(arguments.analysis)
-    if any(sample.sum_of_weights is None for sample in file.analysis.samples.values()):
+    if any(sample.sum_of_weights is None for sample in file.analysis().samples.values()):
         parser.error("every sample needs sum_of_weights, or slimming would change its yield")
 
     ROOT.gSystem.Load("libDelphes")
-    for name in file.analysis.samples:
+    for name in file.analysis().samples:
         for path in file.files(name):
             slim(path, arguments.target / path.name)
     text = re.sub(r"(?m)^(sum_of_weights .*)$", rf"\1\n{FILTER}", file.path.read_text())

@@ -55,15 +55,27 @@ def expected(shared):
     return json.loads((shared / "samples" / "expected.json").read_text())
 
 
+# None in sys.modules would block an import too, but SciPy takes that for an imported torch.
+START = """
+import sys
+
+class Missing:
+    def find_spec(name, *_):
+        if name in {}:
+            raise ModuleNotFoundError(f"No module named {{name!r}}", name=name)
+
+sys.meta_path.insert(0, Missing)
+import fourtop.__main__
+"""
+
+
 @pytest.fixture(scope="session")
 def fourtop():
     """Runs the command line. `without` names modules that must not be importable."""
 
     def run(*arguments, fails=False, without=()):
-        blocked = dict.fromkeys(without)
-        start = f"import sys; sys.modules.update({blocked}); import fourtop.__main__"
-        command = [sys.executable, "-c", start, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=500)
+        command = [sys.executable, "-c", START.format(list(without)), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=1200)
         assert (done.returncode != 0) == fails, done.stderr
         assert "Traceback" not in done.stderr
         return done

@@ -19,6 +19,7 @@ role = "background"
 files = ["ttH.root"]
 cross_section = 500.0
 """
+RATE = "[systematics.rates.x]\nuncertainty = 0.1\n"
 MORPHING = '[samples.eft]\nrole = "morphing"\nfiles = ["e.root"]\ncross_section = 1\n'
 
 
@@ -80,6 +81,16 @@ def load(folder, text, **options):
             "selection.lepton_pt_min: 10 asks for events that samples.ttH.filter (15)",
         ),
         (VALID + "filter = { lepton_eta_max = 2.4 }", "selection.lepton_eta_max: 2.5 asks for"),
+        (VALID + "[tuning.part]\nwidth = 20", "tuning.part.width: must be a multiple of 8"),
+        (VALID + "[tuning.bdt]\ndept = 2", "tuning.bdt.dept: unknown key; did you mean `depth`?"),
+        (VALID + "[fit]\ntoys = 0", "fit: a 95% threshold needs at least 200 `toys`"),
+        (VALID + "[systematics]\njet_energy_scale = 3", "less than or equal to 0.25"),
+        (VALID + RATE + 'samples = ["tth"]', "rates.x.samples: 'tth' is none of tttt, ttH"),
+        (VALID + RATE + "sample = []", "rates.x.sample: unknown key; did you mean `samples`?"),
+        (VALID + "[templates.ttH]\nrates = [1]", "templates.ttH: that name is taken"),
+        (VALID + "[templates.x]\nrates = [1, 2]", "`score_edges` needs 1 rising values"),
+        (VALID + "[data]\nluminosity = 1", "data: give either `files` or `counts`"),
+        (VALID + "[data]\nluminosity = 1\ncounts.bdt = [1]", "`taggers` does not list it"),
         (VALID + "filter = { btag_bit = 1 }", "selection.btag_bit: 0 asks for"),
     ],
 )
@@ -103,12 +114,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 
 
 def test_recorded_settings_mean_the_same_when_read_again(tmp_path):
-    analysis = load(tmp_path, VALID + "filter = { lepton_pt_min = 7 }").analysis
+    analysis = load(tmp_path, VALID + "filter = { lepton_pt_min = 7 }").analysis()
     assert Analysis(**analysis.settings()).settings() == analysis.settings()
     assert analysis.settings()["samples"]["ttH"]["filter"] == {"lepton_pt_min": 7}
 
 
 def test_only_the_sample_named_tth_scales_by_default(tmp_path):
-    assert load(tmp_path, VALID).analysis.tth_samples == ["ttH"]
-    assert load(tmp_path, VALID + "scales_like_tth = false").analysis.tth_samples == []
-    assert load(tmp_path, VALID.replace("samples.ttH", "samples.ttW")).analysis.tth_samples == []
+    assert load(tmp_path, VALID).plan.tth_samples == ["ttH"]
+    assert load(tmp_path, VALID + "scales_like_tth = false").plan.tth_samples == []
+    assert load(tmp_path, VALID.replace("samples.ttH", "samples.ttW")).plan.tth_samples == []

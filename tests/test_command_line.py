@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,18 @@ import pytest
 import uproot
 from sklearn.metrics import roc_auc_score
 
+from fourtop.exports import pyhf_json
+from fourtop.exports.channel import Channel
+from fourtop.exports.stored import StoredLikelihood
 from fourtop.report.plots import MACROS
+from support import pyhf_fits
 
 SAMPLES = ["tttt", "ttW", "ttZ", "ttH", "tttt_eft"]
-QUICK = '\n[training]\nepochs = 2\n[fit]\ncoefficients = ["ctt"]\n'
+APPLYING = ["train hgnn, apply", "train axis, apply"]
+FROM_TRAINING = ["train hgnn", APPLYING[0], "train axis", APPLYING[1], "fit", "plot"]
+QUICK = (
+    '\n[network]\nmembers = 1\n[training]\nepochs = 2\n[fit]\ncoefficients = ["ctt"]\ntoys = 200\n'
+)
 
 
 def results_of(out):
@@ -63,8 +72,7 @@ def test_the_example_gives_sound_results(example):
     results = results_of(folder / "out")
     tagger = results["taggers"]["hgnn"]
     assert list(results["yields"]) == SAMPLES
-    assert tagger["parameters"] == 55_489
-    assert tagger["auc"] > 0.848 - 0.005  # the plain PyTorch network, less its error
+    assert tagger["auc"] > 0.866  # a separate implementation's BDT
     assert 2 < tagger["significance"]["140"] < tagger["significance"]["1000"]
     assert tagger["significance"]["140"] < tagger["counting"]["140"]["asimov"]
     assert sum(b["signal"] for b in tagger["bins"]) == pytest.approx(results["yields"]["tttt"])
@@ -73,12 +81,21 @@ def test_the_example_gives_sound_results(example):
         (later,) = tagger["limits"]["3000"][name]
         assert wide[0] < narrow[0] < 0 < narrow[1] < wide[1]
         assert wide[0] < later[0] < 0 < later[1] < wide[1]
-    ends = np.ravel(tagger["limits"]["3000"]["ctHRe"])
-    assert len(ends) == 4
-    assert ends + ends[::-1] == pytest.approx(2 / 0.061, 1e-3)
+    for method, noise in [(tagger["methods"]["wilks"], 1e-3), (tagger, 0.02)]:
+        ends = np.ravel(method["limits"]["3000"]["ctHRe"])
+        assert len(ends) == 4
+        assert ends + ends[::-1] == pytest.approx(2 / 0.061, noise)
+    widths = [
+        np.ptp(m["limits"]["140"]["ctt"])
+        for m in tagger["methods"].values()
+        if "ctt" in m["limits"]["140"]
+    ]
+    wilks, profiled, linear, paper = widths
+    assert paper < wilks < profiled < linear
+    assert min(point["share"] for points in tagger["coverage"].values() for point in points) > 0.92
     assert f"AUC {tagger['auc']:.3f}" in done.stdout
     assert "Non-prompt and charge-flip" in done.stdout
-    assert redone(done) == [*(f"select {name}" for name in SAMPLES), "train hgnn", "fit", "plot"]
+    assert redone(done) == [*(f"select {name}" for name in SAMPLES), *FROM_TRAINING]
 
 
 def test_the_stored_scores_give_the_reported_auc(example):
@@ -108,19 +125,64 @@ def test_cutflow_prints_one_object_and_no_noise(example, fourtop):
     assert "SR3l: Z veto" in fourtop("cutflow", example[0] / "tttt.root").stdout
 
 
-@pytest.mark.parametrize(
-    ("macro", "plot"), [("roc", "roc"), ("scores", "scores_hgnn"), ("scan", "scan_hgnn")]
-)
-def test_a_macro_runs_alone(quick, macro, plot):
+def test_every_figure_is_drawn_and_each_macro_runs_alone(example, tmp_path):
+    drawn = {path.name: path.read_bytes() for path in example[0].glob("out/plots/*")}
+    own = "bins contours correlations impacts limits luminosities observables overtraining scan"
+    stems = [f"{name}_hgnn" for name in [*own.split(), "scores", "thresholds", "yukawa"]]
+    stems += ["event", "limits_summary", "roc", "tagger_contours", "tagger_scores"]
+    assert set(drawn) == {f"{stem}.{suffix}" for stem in stems for suffix in ("pdf", "png")}
+    assert drawn["roc.pdf"].startswith(b"%PDF")
+    shutil.copy(example[0] / "out/histograms.root", tmp_path)
+    for macro in MACROS.glob("*.C"):
+        command = ["root", "-l", "-b", "-q", f'{macro}(".")']
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+        assert done.stderr == ""
+    assert {path.name for path in tmp_path.glob("plots/*")} == set(drawn)
+    assert (tmp_path / "plots/scan_hgnn.png").read_bytes() == drawn["scan_hgnn.png"]
+
+
+def test_pyhf_repeats_the_examples_significance_and_its_limits(example):
+    out = example[0] / "out"
+    tagger = results_of(out)["taggers"]["hgnn"]
+    workspace = json.loads((out / "exports/hgnn/expected/pyhf.json").read_text())
+    best = pyhf_fits.twice_nll(workspace, None)
+    significance = (pyhf_fits.twice_nll(workspace, 0) - best) ** 0.5
+    assert significance == pytest.approx(tagger["significance"]["140"], 2e-3)
+    templates = StoredLikelihood.load(out / "likelihoods/hgnn.json").templates
+    channel = Channel(templates, 140, templates.asimov(140))
+    for name, intervals in tagger["methods"]["wilks"]["limits"]["140"].items():
+        at_the_end = pyhf_json.workspace(channel, {name: intervals[0][0]})
+        assert pyhf_fits.twice_nll(at_the_end, 1) - best == pytest.approx(3.84, 2e-3)
+
+
+def test_a_workspace_at_any_point_and_luminosity(quick, fourtop):
     folder, _ = quick
-    made = folder / "out" / "plots" / f"{plot}.png"
-    drawn_by_the_run = made.read_bytes()
-    shutil.rmtree(made.parent)
-    command = ["root", "-l", "-b", "-q", f'{MACROS / macro}.C("out")']
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    assert done.stderr == ""
-    assert made.read_bytes() == drawn_by_the_run
-    assert made.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    arguments = "workspace", folder / "out/likelihoods/hgnn.json", "--out", folder / "w", "--at"
+    assert "name one of ctt" in fourtop(*arguments, "cTT=1", fails=True).stderr
+    mixed = fourtop(*arguments, "ctt=1", "--at", "ctHRe=2", fails=True)
+    assert "do not determine ctt with ctHRe" in mixed.stderr
+    fourtop(*arguments, "ctHRe=16.393", "--luminosity", 280, without=["torch"])
+    samples = json.loads((folder / "w/pyhf.json").read_text())["channels"][0]["samples"]
+    totals = [sum(sum(s["data"]) for s in samples if name in s["name"]) for name in ("ttW", "ttH")]
+    assert totals == pytest.approx([2 * results_of(folder / "out")["yields"]["ttW"], 0], abs=1e-3)
+
+
+def test_data_stay_blind_until_asked_for_and_then_train_nothing(quick):
+    folder, run = quick
+    expected = results_of(folder / "out")["taggers"]["hgnn"]["limits"]
+    # 876 events of ttH, which weigh 104 at 140 fb⁻¹, against 312 of all the SM.
+    data = '[data]\nluminosity = 393\nfiles = ["ttH.root"]\n[training]'
+    assert "The data are blind" in run("run", change=("[training]", data)).stdout
+    assert results_of(folder / "out")["taggers"]["hgnn"]["observed"] is None
+    assert not (folder / "out/events/observed").exists()
+    done = run("run", change=("[data]", "[data]\nblind = false"))
+    assert redone(done) == ["select (data)", *APPLYING, "fit", "plot"]
+    tagger = results_of(folder / "out")["taggers"]["hgnn"]
+    assert tagger["limits"] == expected
+    assert sum(tagger["observed"]["fit"]["393"]["counts"]) == 876
+    assert tagger["observed"]["signal_strength"]["393"]["value"] < 0.3
+    assert "Observed" in done.stdout
+    assert (folder / "out/exports/hgnn/observed/pyhf.json").exists()
 
 
 def test_a_second_run_redoes_only_what_changed(quick):
@@ -129,9 +191,9 @@ def test_a_second_run_redoes_only_what_changed(quick):
     assert redone(run("run")) == []
     assert redone(run("run", change=("140, 1000, 3000", "280"))) == ["fit", "plot"]
     assert results_of(folder / "out")["yields"]["ttW"] == pytest.approx(2 * before["yields"]["ttW"])
-    assert redone(run("run", change=("350.5", "400"))) == ["train hgnn", "fit", "plot"]
+    assert redone(run("train", change=("350.5", "400"))) == FROM_TRAINING[:-2]
     os.utime(folder / "ttZ.root")
-    assert redone(run("run"))[:2] == ["select ttZ", "train hgnn"]
+    assert redone(run("select")) == ["select ttZ"]
 
 
 def test_stages_run_alone_on_one_thread_and_give_the_same_numbers(quick, quick_run):
@@ -150,9 +212,25 @@ def test_stages_run_alone_on_one_thread_and_give_the_same_numbers(quick, quick_r
     assert "out of date; run `fourtop train` first" in stale.stderr
 
 
+def test_a_killed_search_resumes(quick):
+    folder, run = quick
+    with (folder / "analysis.toml").open("a") as file:
+        file.write("[search]\ndepth = [1, 2]\nwidth = [16]\nlearning_rate = [1e-6, 3e-3]\n")
+    command = [sys.executable, "-m", "fourtop", "search", "analysis.toml"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as search:
+        trials = (line for line in search.stderr if line.startswith("search"))
+        next(trials), next(trials)  # a trial is stored just after its line
+        search.kill()
+    done = run("search")
+    assert 0 < len(redone(done)) < 4
+    advice = tomllib.loads(done.stdout.partition("analysis file:")[2])
+    assert advice["tuning"]["hgnn"]["learning_rate"] == 3e-3
+
+
 def test_the_holdout_split_scales_its_test_events_up(quick):
     folder, run = quick
-    run("run", change=("[training]", '[split]\nmethod = "holdout"\n[training]'))
+    run("train", change=("[training]", '[split]\nmethod = "holdout"\n[training]'))
+    run("fit")
     results = results_of(folder / "out")
     signal = sum(b["signal"] for b in results["taggers"]["hgnn"]["bins"])
     assert signal == pytest.approx(results["yields"]["tttt"], 0.12)
@@ -191,12 +269,15 @@ def test_samples_that_contradict_their_settings_leave_the_results_alone(quick, c
 
 def test_a_doubtful_normalisation_or_cut_is_pointed_out(quick):
     _, run = quick
-    assert "times the signal's yield" in run("fit", change=("28.81", "288.1")).stdout
-    looser = ("[training]", "[selection]\nsr3l_jets_min = 2\n[training]")
-    assert "complete for your sr3l_jets_min" in run("run", change=looser).stdout
+    run("select", change=("[training]", "[selection]\nsr3l_jets_min = 2\n[training]"))
+    run("train", change=("28.81", "288.1"))
+    printed = run("fit").stdout
+    assert "times the signal's yield" in printed
+    assert "complete for your sr3l_jets_min" in printed
 
 
-def test_the_python_in_the_docs_runs(quick):
+def test_the_python_in_the_docs_runs(quick, fourtop):
+    fourtop("export", quick[0] / "out/models/hgnn.safetensors")
     pages = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
     snippets = [
         s for page in pages for s in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)

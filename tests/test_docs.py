@@ -10,7 +10,7 @@ from fourtop import config
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("module", ["nn.conv", "nn.hgnn", "theory.morphing"])
+@pytest.mark.parametrize("module", ["nn.conv", "nn.hgnn", "theory.morphing", "theory.polynomials"])
 def test_examples_in_docstrings(module):
     outcome = doctest.testmod(importlib.import_module(f"fourtop.{module}"))
     assert outcome.attempted > 0
@@ -18,6 +18,6 @@ def test_examples_in_docstrings(module):
 
 
 def test_every_key_of_the_analysis_file_is_documented():
-    documented = set(re.findall(r"`\[?(\w+)", (DOCS / "analysis-file.md").read_text()))
-    tables = [t for t in config.Table.__subclasses__() if t.__module__ == config.__name__]
+    documented = set(re.findall(r"`\[*(\w+)", (DOCS / "analysis-file.md").read_text()))
+    tables = [t for t in vars(config).values() if isinstance(t, type(config.Table))]
     assert {key for table in tables for key in table.model_fields} - documented == set()

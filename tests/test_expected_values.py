@@ -9,17 +9,17 @@ import torch
 
 import fourtop.example
 from fourtop import _core, analysis_file
-from fourtop.config import Cuts, Fit
+from fourtop.config import Cuts
 from fourtop.errors import DataError
-from fourtop.inference.intervals import Scan
-from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.templates import Background, Templates
+from fourtop.inference.strength import fit_strength
+from fourtop.inference.templates import Process, Templates
 from fourtop.nn import Hypergraphs
 from fourtop.selection.event_loop import count_events, write_events
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.samples import load_samples
 from fourtop.theory.morphing import Morphing
 from support import physics
+from support import templates as models
 
 
 def counts(path, threads):
@@ -30,10 +30,10 @@ def counts(path, threads):
 
 def select(path, folder, threads):
     file = analysis_file.load(path)
-    paths = {name: folder / f"{name}.root" for name in file.analysis.samples}
+    paths = {name: folder / f"{name}.root" for name in file.analysis().samples}
     for name, target in paths.items():
         write_events(file.files(name), Cuts(), target, threads)
-    return file.analysis, paths, {s.name: s for s in load_samples(file.analysis, paths)}
+    return file.analysis(), paths, {s.name: s for s in load_samples(file.analysis(), paths)}
 
 
 @pytest.fixture(scope="module", params=[1, 2])
@@ -85,16 +85,19 @@ def test_the_fit(expected):
     signal, linear, quadratic = (
         np.array(check[k]) for k in ("signal", "ctt_linear", "ctt_quadratic")
     )
-    parts = [
-        Background(part["sample"], part["three_b"], part["seven_jets"], np.array(part["bins"]))
-        for part in check["backgrounds"]
-    ]
-    likelihood = Likelihood(
-        Templates(signal, parts, np.array(check["background_variance"])), 140, Fit()
-    )
-    assert likelihood.significance() == pytest.approx(check["significance_140"], 1e-3)
-    scan = Scan(lambda c: likelihood.deviance(signal + c * linear + c * c * quadratic), [0])
-    np.testing.assert_allclose(scan.intervals(3.84), [check["limits_140"]["ctt"]], rtol=1e-3)
+    variances = [np.array(check["background_variance"])] + [0 * signal] * 100
+    parts = []
+    for part, variance in zip(check["backgrounds"], variances, strict=False):
+        tails = {tail: 1.5 for tail in ("three_b", "seven_jets") if part[tail]}
+        factors = {"luminosity": 1.02, part["sample"]: 1.5} | tails
+        parts.append(Process("", part["sample"], np.array([part["bins"]]), variance, factors))
+    standard = Process("", "", signal[None], 0 * signal, {"luminosity": 1.02, "signal": 1.2})
+    at_points = np.array([[signal + c * linear + c * c * quadratic] for c in (0, 1, -1)])
+    templates = Templates(standard, parts, [], [{"ctt": c} for c in (0, 1, -1)], at_points)
+    significance = fit_strength(templates, 140, None).significance
+    assert significance == pytest.approx(check["significance_140"], 1e-3)
+    limit = models.TRUSTING.limit(models.likelihood(templates, ["ctt"]))
+    assert limit.ends == pytest.approx(check["limits_140"]["ctt"], 1e-3)
 
 
 def test_the_bundled_events_lose_nothing(selected, tmp_path, threads):

@@ -65,6 +65,24 @@ def test_someone_elses_file_is_kept(tmp_path):
     assert (tmp_path / "one").read_text() == "mine"
 
 
+def test_an_output_that_was_not_announced_counts_like_the_others(tmp_path):
+    def with_a_third(folder):
+        with folder.locked(), folder.producing(STEP) as staging:
+            for name in (*STEP.outputs, "third"):
+                (staging / name).write_text("ours")
+
+    folder = RunFolder(tmp_path)
+    (tmp_path / "third").write_text("mine")
+    with pytest.raises(FolderError, match="third: no stamp says"):
+        with_a_third(folder)
+    assert not (tmp_path / "one").exists()
+    (tmp_path / "third").unlink()
+    with_a_third(folder)
+    assert folder.is_done(STEP)
+    (tmp_path / "third").unlink()
+    assert not folder.is_done(STEP)
+
+
 def test_an_output_that_is_no_longer_made_goes(folder):
     produce(folder, dataclasses.replace(STEP, outputs=["one"]))
     assert not (folder.path / "sub/two").exists()

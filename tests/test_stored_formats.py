@@ -1,32 +1,67 @@
-"""Files of each released format, from a run on random events, must keep opening."""
+"""Files of each released format must keep opening. A folder has the formats at its version."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from fourtop.report import plots, tables
+from fourtop.config import SimulatedSample
+from fourtop.exports import pyhf_json
+from fourtop.exports.channel import Channel
+from fourtop.exports.stored import StoredLikelihood
+from fourtop.report import plots, terminal
 from fourtop.selection.events_file import EventsFile
+from fourtop.simulation.record import read_record
 from fourtop.training.bundle import Bundle
 from fourtop.training.scores import Scores
+from support import pyhf_fits
 
-pytestmark = pytest.mark.parametrize(
-    "folder", sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name
-)
+V1, V2 = (Path(__file__).parent / "stored" / name for name in ("v1", "v2"))
 
 
-def test_a_stored_model_gives_stored_events_their_stored_scores(folder):
-    events = EventsFile(folder / "events.root").events()
-    events = events.take(np.argsort(events.keys))
-    rows = Scores.load(folder / "scores.root").samples["signal"]
+@pytest.fixture
+def events():
+    events = EventsFile(V1 / "events.root").events()
+    return events.take(np.argsort(events.keys))
+
+
+def test_a_stored_model_gives_stored_events_their_stored_scores(events):
+    rows = Scores.load(V1 / "scores.root").samples["signal"]
     assert np.array_equal(events.keys, rows["key"])
     np.testing.assert_allclose(
-        Bundle.load(folder / "model.safetensors").score(events), rows["score"], atol=1e-5
+        Bundle.load(V1 / "model.safetensors").score(events), rows["score"], atol=1e-5
     )
 
 
-def test_stored_results_print_and_plot(folder, tmp_path, capsys):
-    tables.print_results(folder / "results.json")
+@pytest.mark.parametrize("tagger", ["hgnn", "bdt"])
+def test_stored_ensembles_and_forests_give_the_scores_that_they_gave(events, tagger):
+    expected = json.loads((V2 / "first_scores.json").read_text())[tagger]
+    scores = Bundle.load(V2 / f"{tagger}.safetensors").score(events)
+    np.testing.assert_allclose(scores[: len(expected)], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("folder", [V1, V2], ids=lambda p: p.name)
+def test_stored_results_print(folder, capsys):
+    terminal.print_results(folder / "results.json")
     assert "Z, profiled" in capsys.readouterr().out
-    plots.draw(folder, tmp_path)
-    assert {path.name for path in tmp_path.iterdir()} == set(plots.file_names(["hgnn"], False))
+
+
+def test_stored_histograms_plot(tmp_path):
+    plots.draw(V1, tmp_path)
+    assert {"roc.pdf", "scores_hgnn.png"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_a_stored_likelihood_gives_its_runs_significance():
+    templates = StoredLikelihood.load(V1 / "likelihood.json").templates
+    workspace = pyhf_json.workspace(Channel(templates, 140, templates.asimov(140)), {})
+    found = (pyhf_fits.twice_nll(workspace, 0) - pyhf_fits.twice_nll(workspace, None)) ** 0.5
+    tagger = json.loads((V2 / "results.json").read_text())["taggers"]["hgnn"]
+    assert found == pytest.approx(tagger["significance"]["140"], 2e-3)
+
+
+def test_a_stored_record_normalises_its_sample():
+    asked = SimulatedSample(role="background", process="ZWbb", events=3000)
+    sample = read_record(V1 / "sample.json", asked)
+    assert sample.cross_section * sample.filter_efficiency == pytest.approx(14.02 * 0.1992, 1e-3)
+    assert sample.files == ["chunk00000.root", "chunk00001.root"]

@@ -34,5 +34,6 @@ void register_events(py::module_& module);
 void register_conv(py::module_& module);
 void register_cuda(py::module_& module);
 void register_network(py::module_& module);
+void register_likelihood(py::module_& module);
 
 }  // namespace fourtop::bindings

@@ -9,4 +9,5 @@ PYBIND11_MODULE(_core, module) {
   register_conv(module);
   register_cuda(module);
   register_network(module);
+  register_likelihood(module);
 }

@@ -6,29 +6,9 @@ namespace fourtop::bindings {
 
 void register_cuts(py::module_& module) {
   using cms::Cuts;
-#define FOURTOP_CUT(name) def_readwrite(#name, &Cuts::name)
-  py::class_<Cuts>(module, "Cuts")
-      .def(py::init())
-      .FOURTOP_CUT(jet_pt_min)
-      .FOURTOP_CUT(jet_eta_max)
-      .FOURTOP_CUT(btag_bit)
-      .FOURTOP_CUT(lepton_pt_min)
-      .FOURTOP_CUT(lepton_eta_max)
-      .FOURTOP_CUT(electron_isolation_max)
-      .FOURTOP_CUT(muon_isolation_max)
-      .FOURTOP_CUT(z_mass)
-      .FOURTOP_CUT(z_distance_min)
-      .FOURTOP_CUT(sr2l_jets_min)
-      .FOURTOP_CUT(sr2l_b_jets_min)
-      .FOURTOP_CUT(sr2l_ht_min)
-      .FOURTOP_CUT(sr2l_either_jets_min)
-      .FOURTOP_CUT(sr2l_either_b_jets_min)
-      .FOURTOP_CUT(sr3l_jets_min)
-      .FOURTOP_CUT(sr3l_b_jets_min)
-      .FOURTOP_CUT(sr3l_ht_min)
-      .FOURTOP_CUT(sr4l_jets_min)
-      .FOURTOP_CUT(sr4l_b_jets_min);
-#undef FOURTOP_CUT
+  py::class_<Cuts> bound(module, "Cuts");
+  bound.def(py::init());
+  cms::for_each_cut([&](const char* name, auto member) { bound.def_readwrite(name, member); });
 
   const auto check_bit = [](int bit) {
     require(bit >= 0 && bit < 32, "Jet.BTag has bits 0 to 31");

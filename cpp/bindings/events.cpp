@@ -52,21 +52,22 @@ Array<Summary> summarise_events(py::handle source, const Selection& selection) {
 }
 
 py::tuple build_hypergraphs(py::handle source, const Selection& selection, double pair_radius,
-                            double triplet_radius, int threads) {
+                            double triplet_radius, bool invariant, int threads) {
   using namespace hypergraph;
   require(threads > 0, "threads must be positive");
   const Table table(source);
   const EventTable events = table.events();
-  const Radii radii{pair_radius, triplet_radius};
+  const Scheme scheme =
+      invariant ? Scheme::invariant(triplet_radius) : Scheme::paper(pair_radius, triplet_radius);
   const py::ssize_t n = events.size();
   Array<std::int64_t> nodes(n + 1), edges(n + 1), slots(n + 1);
   const Offsets offsets{nodes.mutable_data(), edges.mutable_data(), slots.mutable_data()};
   const Batch batch = [&] {
     const py::gil_scoped_release unlocked;
-    return Batch(events, selection, radii, offsets, threads);
+    return Batch(events, selection, scheme, offsets, threads);
   }();
-  Array<float> node_features({offsets.nodes[n], std::int64_t{kNodeFeatures}});
-  Array<float> edge_features({offsets.edges[n], std::int64_t{kEdgeFeatures}});
+  Array<float> node_features({offsets.nodes[n], std::int64_t{scheme.node_features}});
+  Array<float> edge_features({offsets.edges[n], std::int64_t{scheme.edge_features}});
   Array<std::int32_t> sizes(offsets.edges[n]), members(offsets.members[n]);
   const Rows rows{node_features.mutable_data(), edge_features.mutable_data(), sizes.mutable_data(),
                   members.mutable_data()};
@@ -83,14 +84,16 @@ void register_events(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Jet, pt, eta, phi, mass, btag);
   PYBIND11_NUMPY_DTYPE(Lepton, pt, eta, phi, isolation, charge, flavour);
   PYBIND11_NUMPY_DTYPE(Met, pt, phi);
-  PYBIND11_NUMPY_DTYPE(Summary, region, n_jets, n_b_jets, ht);
+  PYBIND11_NUMPY_DTYPE(Summary, region, n_jets, n_b_jets, ht, jet1_pt, jet2_pt, lepton1_pt,
+                       lepton2_pt, ht_with_leptons, lepton_share, met, jets_distance,
+                       leptons_distance, jet_lepton_distance);
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("LEPTON") = py::dtype::of<Lepton>();
   module.attr("MET") = py::dtype::of<Met>();
   module.attr("NODE_FEATURES") = hypergraph::kNodeFeatures;
   module.attr("EDGE_FEATURES") = hypergraph::kEdgeFeatures;
-  module.attr("PAIR_RADIUS") = hypergraph::Radii{}.pair;
-  module.attr("TRIPLET_RADIUS") = hypergraph::Radii{}.triplet;
+  module.attr("PAIR_RADIUS") = hypergraph::EdgeRules{}.pair_radius;
+  module.attr("TRIPLET_RADIUS") = hypergraph::EdgeRules{}.triplet_radius;
   module.def("summarise", summarise_events);
   module.def("build_hypergraphs", build_hypergraphs);
 }

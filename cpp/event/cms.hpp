@@ -27,6 +27,32 @@ struct Cuts {
   int sr4l_b_jets_min = 1;
 };
 
+/// Calls `visit(name, pointer to the member)` for each.
+template <class Visit>
+void for_each_cut(Visit visit) {
+#define FOURTOP_CUT(name) visit(#name, &Cuts::name)
+  FOURTOP_CUT(jet_pt_min);
+  FOURTOP_CUT(jet_eta_max);
+  FOURTOP_CUT(btag_bit);
+  FOURTOP_CUT(lepton_pt_min);
+  FOURTOP_CUT(lepton_eta_max);
+  FOURTOP_CUT(electron_isolation_max);
+  FOURTOP_CUT(muon_isolation_max);
+  FOURTOP_CUT(z_mass);
+  FOURTOP_CUT(z_distance_min);
+  FOURTOP_CUT(sr2l_jets_min);
+  FOURTOP_CUT(sr2l_b_jets_min);
+  FOURTOP_CUT(sr2l_ht_min);
+  FOURTOP_CUT(sr2l_either_jets_min);
+  FOURTOP_CUT(sr2l_either_b_jets_min);
+  FOURTOP_CUT(sr3l_jets_min);
+  FOURTOP_CUT(sr3l_b_jets_min);
+  FOURTOP_CUT(sr3l_ht_min);
+  FOURTOP_CUT(sr4l_jets_min);
+  FOURTOP_CUT(sr4l_b_jets_min);
+#undef FOURTOP_CUT
+}
+
 /// Regions SR2l, SR3l and SR4l.
 Selection selection(const Cuts& cuts = {});
 

@@ -19,6 +19,12 @@ struct FourVector {
     return {pt * std::cos(phi), pt * std::sin(phi), pz, std::sqrt(pt * pt + pz * pz)};
   }
 
+  static FourVector massive(double pt, double eta, double phi, double mass) {
+    FourVector p = massless(pt, eta, phi);
+    p.energy = std::hypot(p.energy, mass);
+    return p;
+  }
+
   FourVector& operator+=(const FourVector& other) {
     px += other.px;
     py += other.py;

@@ -10,14 +10,12 @@ struct Summary {
   std::int32_t n_jets;
   std::int32_t n_b_jets;
   double ht;
+  // The paper's Eq. 18. One that needs an object which the event lacks is 0.
+  float jet1_pt, jet2_pt, lepton1_pt, lepton2_pt;
+  float ht_with_leptons, lepton_share, met;
+  float jets_distance, leptons_distance, jet_lepton_distance;
 };
 
-inline void summarise(const EventTable& events, const Selection& selection, Summary* out) {
-  Objects objects;
-  for (std::int64_t i = 0; i < events.size(); ++i) {
-    selection.select_objects(events[i], objects);
-    out[i] = {selection.region_of(objects), objects.n_jets(), objects.n_b_jets(), objects.ht};
-  }
-}
+void summarise(const EventTable& events, const Selection& selection, Summary* out);
 
 }  // namespace fourtop

@@ -2,7 +2,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 JET: np.dtype[np.void]
 LEPTON: np.dtype[np.void]
@@ -60,6 +60,7 @@ def build_hypergraphs(
     selection: Selection,
     pair_radius: float,
     triplet_radius: float,
+    invariant: bool,
     threads: int,
     /,
 ) -> tuple[
@@ -71,6 +72,21 @@ def build_hypergraphs(
     NDArray[np.int32],
     NDArray[np.int32],
 ]: ...
+
+_Floats: TypeAlias = NDArray[np.float64]
+
+class BinnedModel:
+    """The arrays are the members of cpp/likelihood/model.hpp."""
+
+    def __init__(
+        self, n_interests: int, n_nuisances: int, n_shapes: int, n_bins: int, /, **arrays: ArrayLike
+    ) -> None: ...
+    def minimise(
+        self, starts: _Floats, is_free: NDArray[np.bool], data: _Floats, threads: int, /
+    ) -> tuple[_Floats, _Floats]: ...
+    def evaluate(
+        self, point: _Floats, data: _Floats, /
+    ) -> tuple[float, _Floats, _Floats, _Floats]: ...
 
 class _Tensor(Protocol):
     def data_ptr(self) -> int: ...

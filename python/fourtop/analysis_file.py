@@ -4,17 +4,24 @@ import difflib
 import os
 import tomllib
 import typing
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from fourtop.config import Analysis
-from fourtop.errors import ConfigError, FourtopError, MorphingError
+from fourtop.config import (
+    SAMPLE_KINDS,
+    Analysis,
+    Plan,
+    Sample,
+    SimulatedSample,
+    Simulation,
+)
+from fourtop.consistency import inconsistencies, missing_roles
+from fourtop.errors import ConfigError, FourtopError
 from fourtop.selection.inputs import check_delphes_files
-from fourtop.theory.morphing import Morphing
 
 _MAX_FAULTS_SHOWN = 8
 _EXPECTED = {
@@ -31,24 +38,38 @@ _EXPECTED = {
 @dataclass(frozen=True)
 class AnalysisFile:
     path: Path
-    analysis: Analysis
+    plan: Plan
+
+    @property
+    def _listed(self) -> dict[str, Sample]:
+        return {name: s for name, s in self.plan.samples.items() if isinstance(s, Sample)}
+
+    def beside(self, name: str) -> Path:
+        """Relative names start from the analysis file's folder."""
+        # Path.expanduser would raise for an unknown user; this gives a file that is not found.
+        return self.path.parent / os.path.expanduser(name)  # noqa: PTH111
 
     def files(self, sample: str) -> list[Path]:
-        """A sample's files. Relative names start from the analysis file's folder."""
-        names = self.analysis.samples[sample].files
-        # Path.expanduser would raise for an unknown user; this gives a file that is not found.
-        return [self.path.parent / os.path.expanduser(name) for name in names]  # noqa: PTH111
+        return list(map(self.beside, self._listed[sample].files))
 
     def check_inputs(self) -> None:
-        for sample in self.analysis.samples:
+        listed = {f"samples.{name}": sample.files for name, sample in self._listed.items()}
+        for place, names in (listed | {"data": self.plan.data_files}).items():
             try:
-                check_delphes_files(self.files(sample))
+                if names:
+                    check_delphes_files(list(map(self.beside, names)))
             except FourtopError as error:
-                raise ConfigError(f"{self.path}: samples.{sample}.files: {error}") from None
+                raise ConfigError(f"{self.path}: {place}.files: {error}") from None
+
+    def analysis(self, simulated: Mapping[str, Sample] = {}) -> Analysis:
+        """With the samples that were to be simulated."""
+        known = self._listed | dict(simulated)
+        samples = {name: known[name] for name in self.plan.samples}
+        return Analysis(**dict(self.plan) | {"samples": samples})
 
 
-def load(path: Path) -> AnalysisFile:
-    """Checks everything but the input files, which only the selection needs."""
+def load(path: Path, only_simulating: bool = False) -> AnalysisFile:
+    """Checks everything but the input files, which only the first stages need."""
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
@@ -56,44 +77,20 @@ def load(path: Path) -> AnalysisFile:
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path}: not valid TOML: {error}") from None
     try:
-        analysis = Analysis.model_validate(tables)
-        faults = list(_inconsistencies(analysis))
+        plan = Plan.model_validate(tables)
+        faults = [*([] if only_simulating else missing_roles(plan)), *inconsistencies(plan)]
     except ValidationError as error:
         # A misspelt key also counts as a missing one: put the cause first.
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         faults = [f"{_place(detail['loc'])}: {_explain(detail)}" for detail in details]
     if faults:
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults[:_MAX_FAULTS_SHOWN]))
-    return AnalysisFile(path, analysis)
-
-
-def _inconsistencies(analysis: Analysis) -> Iterator[str]:
-    for role in ("signal", "background"):
-        if not analysis.named(role):
-            yield f'samples: add a sample with role = "{role}"'
-    for name, sample in analysis.samples.items():
-        bounds = sample.filter_bounds
-        for cut in analysis.selection.looser_than(bounds):
-            yield (
-                f"selection.{cut}: {getattr(analysis.selection, cut):g} asks for events that "
-                f"samples.{name}.filter ({bounds[cut]:g}) has removed; tighten the cut"
-            )
-    morphing = analysis.named("morphing")
-    if len(morphing) > 1:
-        yield f"samples: {' and '.join(morphing)} are both morphing samples; keep one"
-    elif morphing:
-        try:
-            polynomial = Morphing(analysis.samples[morphing[0]].weights)
-            for coefficient in analysis.coefficients:
-                polynomial.require_scan(coefficient)
-        except MorphingError as error:
-            yield f"samples.{morphing[0]}.weights: {error}"
-    elif analysis.coefficients:
-        yield 'fit.coefficients: limits need a sample with role = "morphing"'
+    return AnalysisFile(path, plan)
 
 
 def _place(location: Iterable[int | str]) -> str:
-    parts = (f"[{p}]" if isinstance(p, int) else f".{p}" for p in location if p != "[key]")
+    steps = (step for step in location if step not in ("[key]", *SAMPLE_KINDS))
+    parts = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     return "".join(parts).lstrip(".")
 
 
@@ -112,16 +109,26 @@ def _explain(detail: ErrorDetails) -> str:
 
 def _explain_unknown_key(location: tuple[int | str, ...]) -> str:
     *parents, key = map(str, location)
-    table: type[BaseModel] = Analysis
+    table: type[BaseModel] = Plan
+    if parents[:1] == ["samples"]:
+        table, parents = SAMPLE_KINDS[parents[2]], parents[3:]
     steps = iter(parents)
     for step in steps:
         annotation = table.model_fields[step].annotation
+        if typing.get_origin(annotation) is dict:
+            next(steps)  # the user's name for an entry
         table = next(t for t in (annotation, *typing.get_args(annotation)) if _is_table(t))
-        if step == "samples":
-            next(steps)
+    if table is SimulatedSample and key == "files":
+        return "a sample has either `files` or a `process`; remove one"
+    if table is SimulatedSample and key in Sample.model_fields:
+        return "the simulation finds this itself; remove it (`k_factor` scales the sample)"
+    if table is Sample and key in SimulatedSample.model_fields:
+        return "belongs to a sample that has a `process` in place of `files`"
+    if table is SimulatedSample and key in Simulation.model_fields:
+        return "unknown key here; move it to the table [simulation]"
     if close := difflib.get_close_matches(key, table.model_fields, n=1):
         return f"unknown key; did you mean `{close[0]}`?"
-    if key in Analysis.model_fields:
+    if key in Plan.model_fields:
         return "unknown key here; move it above the first [table] of the file"
     return f"unknown key; the keys here are {', '.join(table.model_fields)}"
 

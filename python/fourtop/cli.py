@@ -2,15 +2,18 @@
 
 import enum
 import json
+import math
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fourtop.errors import FolderError, FourtopError
+from fourtop.errors import ConfigError, FolderError, FourtopError
+from fourtop.theory.coefficients import COEFFICIENTS, Coefficient, Point
 
 app = typer.Typer(
     help="From Delphes trees to four-top SMEFT limits.",
@@ -19,6 +22,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+AnalysisPath = Annotated[Path, typer.Argument(help="The analysis file, in TOML.")]
+Folder = Annotated[Path, typer.Option(help="The folder for all outputs.")]
+Model = Annotated[Path, typer.Argument(help="A file from a run's models/.")]
 Threads = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Threads to use.", show_default="all cores")
 ]
@@ -35,26 +41,112 @@ def _count_threads(asked: int | None) -> int:
 
 def _add_stage_command(name: str, summary: str) -> None:
     @app.command(name, help=summary)
-    def command(
-        analysis: Annotated[Path, typer.Argument(help="The analysis file, in TOML.")],
-        out: Annotated[Path, typer.Option(help="The folder for all outputs.")] = Path("out"),
-        threads: Threads = None,
-    ) -> None:
-        from fourtop import analysis_file, pipeline
-        from fourtop.report import tables
+    def command(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads = None) -> None:
+        from fourtop import analysis_file, layout, pipeline
+        from fourtop.report import terminal
 
-        file = analysis_file.load(analysis)
+        file = analysis_file.load(analysis, only_simulating=name == "simulate")
+        if name == "simulate" and not file.plan.to_simulate:
+            print(f"{analysis}: no sample names a `process`; nothing to simulate", file=sys.stderr)
+            return
         stages = pipeline.STAGES if name == "run" else [name]
         pipeline.Pipeline(file, out, stages, _count_threads(threads)).run()
+        if name == "simulate":
+            terminal.print_samples(
+                [out / "samples" / n / "sample.json" for n in file.plan.to_simulate]
+            )
         if "fit" in stages:
-            tables.print_results(out / pipeline.RESULTS)
+            terminal.print_results(out / layout.RESULTS)
 
 
 _add_stage_command("run", "Run the whole analysis, redoing only what has changed.")
+_add_stage_command("simulate", "Generate the samples that name a process, as Delphes trees.")
 _add_stage_command("select", "Read the Delphes trees and write the events files.")
 _add_stage_command("train", "Train the taggers and score every event.")
 _add_stage_command("fit", "Fit the likelihood and write results.json.")
-_add_stage_command("plot", "Draw the plots.")
+_add_stage_command("plot", "Draw the plots and write report.html.")
+
+
+@app.command()
+def search(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads = None) -> None:
+    """Try each tagger on a grid of depths, widths and learning rates. It resumes if stopped."""
+    from fourtop import analysis_file, pipeline
+    from fourtop.report import terminal
+
+    file, stages = analysis_file.load(analysis), ["simulate", "select"]
+    found = pipeline.Pipeline(file, out, stages, _count_threads(threads)).search()
+    for tagger, trials in found.items():
+        terminal.print_search(tagger, trials)
+
+
+@app.command()
+def score(
+    model: Model,
+    files: Annotated[list[Path], typer.Argument(help="Delphes files.")],
+    out: Annotated[Path, typer.Option(help="A new ROOT file.")] = Path("scores.root"),
+    unseen: Annotated[
+        bool, typer.Option("--unseen", help="The model was not trained on these events.")
+    ] = False,
+    threads: Threads = None,
+) -> None:
+    """Score the events of Delphes files that are in the model's signal regions."""
+    from fourtop.applying import score_files
+
+    read, selected, scored = score_files(model, files, out, unseen, _count_threads(threads))
+    print(f"Wrote {out}: {selected:,} of {read:,} events are in a signal region.")
+    if scored < selected:
+        print(
+            f"{selected - scored:,} have NaN, since this holdout model may have trained on them. "
+            "If these files are new to it, pass --unseen."
+        )
+
+
+@app.command()
+def export(
+    model: Model,
+    out: Annotated[Path | None, typer.Option(help="A new file.", show_default="MODEL.onnx")] = None,
+) -> None:
+    """Write a trained H-GNN as an ONNX graph."""
+    from fourtop.applying import export_onnx
+
+    out = out or model.with_suffix(".onnx")
+    export_onnx(model, out)
+    print(f"Wrote {out}.")
+
+
+@app.command()
+def workspace(
+    likelihood: Annotated[Path, typer.Argument(help="A file from a run's likelihoods/.")],
+    out: Annotated[Path, typer.Option(help="A new folder.")] = Path("workspace"),
+    at: Annotated[list[str] | None, typer.Option(help="Such as ctt=1.5; once for each.")] = None,
+    luminosity: Annotated[
+        float | None, typer.Option(help="In fb⁻¹.", show_default="the run's first")
+    ] = None,
+    observed: Annotated[bool, typer.Option("--observed", help="With the run's data.")] = False,
+) -> None:
+    """Export a likelihood for RooFit, pyhf and Combine, at any coefficients and luminosity."""
+    from fourtop.exports.files import export_again
+
+    if luminosity is not None and not 0 < luminosity <= 100_000:
+        raise ConfigError(f"--luminosity: must be above 0 and at most 100000, not {luminosity:g}")
+    export_again(likelihood, out, _point(at or []), luminosity, observed)
+    print(f"Wrote {out}.")
+
+
+def _point(assignments: list[str]) -> Point:
+    point: dict[Coefficient, float] = {}
+    for assignment in assignments:
+        name, _, value = (part.strip() for part in assignment.partition("="))
+        coefficient = next((known for known in COEFFICIENTS if known == name), None)
+        if coefficient is None or coefficient in point:
+            raise ConfigError(f"--at {assignment}: name one of {', '.join(COEFFICIENTS)}, once")
+        try:
+            point[coefficient] = float(value)
+        except ValueError:
+            point[coefficient] = math.nan
+        if not abs(point[coefficient]) <= 1000:
+            raise ConfigError(f"--at {assignment}: needs a number within ±1000, as in {name}=1.5")
+    return {name: value for name, value in point.items() if value}
 
 
 @app.command()
@@ -68,7 +160,7 @@ def cutflow(
     """Count the events that pass each cut. Needs no analysis file."""
     from fourtop import _core, progress
     from fourtop.config import Cuts
-    from fourtop.report import tables
+    from fourtop.report import terminal
     from fourtop.selection.event_loop import count_events
 
     if selection is SelectionName.CMS:
@@ -80,7 +172,7 @@ def cutflow(
     if as_json:
         print(json.dumps(flow.to_json()))
     else:
-        tables.print_cutflow(flow)
+        terminal.print_cutflow(flow)
 
 
 @app.command()
@@ -97,6 +189,8 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to put it.")]) -> No
 
 
 def main() -> None:
+    # A batch system's signal then also stops the generators and clears their scratch folders.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="fourtop")
     except FourtopError as error:

@@ -13,6 +13,10 @@ class DataError(FourtopError):
     """A file is damaged or of the wrong kind, or its events cannot serve."""
 
 
+class GeneratorError(FourtopError):
+    """MadGraph, Pythia or Delphes is absent, has failed, or has made no events."""
+
+
 class MorphingError(FourtopError):
     """The weight points cannot give the rate that was asked for."""
 

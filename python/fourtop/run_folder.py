@@ -5,7 +5,8 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,8 @@ class Step:
     subject: str
     settings: object
     inputs: object | None  # None where they are not on this machine
-    outputs: list[str]
+    outputs: list[str]  # at least: whatever else it makes is kept too
+    code: str | None = None  # the version of what does the work, if not that of all the code
 
     @property
     def label(self) -> str:
@@ -35,16 +37,28 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
-def _file_digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @functools.cache
-def code_version() -> str:
+def code_version(subpackage: str = "") -> str:
     """A digest of the installed code, which also tells two builds of one release apart."""
-    files = sorted(Path(__file__).parent.rglob("*"))
-    return _digest([_file_digest(f) for f in files if f.suffix in {".py", ".so", ".C", ".h"}])
+    files = sorted((Path(__file__).parent / subpackage).rglob("*"))
+    code = {".py", ".so", ".C", ".h", ".html", ".tcl", ".mk", ""}
+    return _digest([file_digest(f) for f in files if f.suffix in code and f.is_file()])
+
+
+@contextmanager
+def new_output(target: Path) -> Iterator[Path]:
+    """Gives a draft, in a scratch folder beside the target, and puts it in place once whole."""
+    if os.path.lexists(target):
+        raise FolderError(f"{target}: exists already; move it away, or choose another --out")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".fourtop-") as scratch:
+        yield Path(scratch, "draft")
+        Path(scratch, "draft").rename(target)
 
 
 class RunFolder:
@@ -57,6 +71,7 @@ class RunFolder:
         self._staging.parent.mkdir(parents=True, exist_ok=True)
         try:
             with FileLock(self._staging.parent / "lock", blocking=False):
+                shutil.rmtree(self._staging, ignore_errors=True)
                 yield
         except Timeout:
             raise FolderError(
@@ -68,11 +83,11 @@ class RunFolder:
         return (
             stamp.get("settings") == _digest(step.settings)
             and (step.inputs is None or stamp["inputs"] == _digest(step.inputs))
-            and (by_any_version or stamp["code"] == code_version())
+            and (by_any_version or stamp["code"] == (step.code or code_version()))
             and all(
                 (self.path / name).is_file()
-                and _file_digest(self.path / name) == stamp["outputs"].get(name)
-                for name in step.outputs
+                and file_digest(self.path / name) == stamp["outputs"].get(name)
+                for name in {*step.outputs, *stamp["outputs"]}
             )
         )
 
@@ -80,36 +95,65 @@ class RunFolder:
         """What stands for a finished step among the inputs of a later one."""
         return dict(self._read_stamp(step)["outputs"])
 
+    def input_digest(self, step: Step) -> str:
+        return str(self._read_stamp(step)["inputs"])
+
     @contextmanager
     def producing(self, step: Step) -> Iterator[Path]:
         """Gives a folder to write the outputs in, and moves them into place once all are whole."""
         owned = self._read_stamp(step).get("outputs", {})
-        shutil.rmtree(self._staging, ignore_errors=True)
+        staging = self._staging / self._stamp_path(step).stem
+        self._refuse_foreign(step.outputs, owned)
         for name in step.outputs:
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield staging
+            self._commit(step, staging, owned)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    @contextmanager
+    def resumable(self, step: Step) -> Iterator[Path]:
+        """A folder that keeps its contents until the same step, done the same way, succeeds."""
+        home = self._staging.parent / "checkpoints" / self._stamp_path(step).stem
+        folder = home / _digest([step.settings, step.inputs, code_version()])
+        for outdated in set(home.glob("*")) - {folder}:
+            shutil.rmtree(outdated)
+        yield folder
+        shutil.rmtree(home, ignore_errors=True)
+
+    def discard(self, step: Step) -> None:
+        self._remove_unaltered(self._read_stamp(step).get("outputs", {}))
+        self._stamp_path(step).unlink(missing_ok=True)
+
+    def _refuse_foreign(self, names: Iterable[str], owned: dict[str, str]) -> None:
+        for name in names:
             if name not in owned and (self.path / name).exists():
                 raise FolderError(
                     f"{self.path / name}: no stamp says that fourtop wrote this file, so it "
                     "stays; move it away, or choose another --out"
                 )
-            (self._staging / name).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield self._staging
-            self._commit(step, owned)
-        finally:
-            shutil.rmtree(self._staging, ignore_errors=True)
 
-    def _commit(self, step: Step, owned: dict[str, str]) -> None:
-        digests = {name: _file_digest(self._staging / name) for name in step.outputs}
+    def _commit(self, step: Step, staging: Path, owned: dict[str, str]) -> None:
+        made = (path.relative_to(staging) for path in sorted(staging.rglob("*")) if path.is_file())
+        digests = {
+            name: file_digest(staging / name)
+            for name in dict.fromkeys([*step.outputs, *map(str, made)])
+        }
+        self._refuse_foreign(digests, owned)
         # If the run dies among the moves, the files are still ours and the step is not done.
-        self._write_stamp(step, {"outputs": owned | digests})
-        for name in step.outputs:
-            _move(self._staging / name, self.path / name)
-        for name in owned.keys() - digests.keys():
-            outdated = self.path / name
-            if outdated.is_file() and _file_digest(outdated) == owned[name]:
-                outdated.unlink()
+        self._write_stamp(step, staging, {"outputs": owned | digests})
+        for name in digests:
+            _move(staging / name, self.path / name)
+        self._remove_unaltered({name: owned[name] for name in owned.keys() - digests.keys()})
         recipe = {"settings": _digest(step.settings), "inputs": _digest(step.inputs)}
-        self._write_stamp(step, recipe | {"code": code_version(), "outputs": digests})
+        code = step.code or code_version()
+        self._write_stamp(step, staging, recipe | {"code": code, "outputs": digests})
+
+    def _remove_unaltered(self, digests: dict[str, str]) -> None:
+        for name, digest in digests.items():
+            if (self.path / name).is_file() and file_digest(self.path / name) == digest:
+                (self.path / name).unlink()
 
     def _stamp_path(self, step: Step) -> Path:
         return self.path / "stamps" / f"{step.label.replace(' ', '-')}.json"
@@ -120,8 +164,8 @@ class RunFolder:
         except (FileNotFoundError, ValueError):
             return {}
 
-    def _write_stamp(self, step: Step, stamp: dict[str, Any]) -> None:
-        draft = self._staging / "stamp.json"
+    def _write_stamp(self, step: Step, staging: Path, stamp: dict[str, Any]) -> None:
+        draft = staging / "stamp.json"
         draft.write_text(json.dumps(stamp, indent=1))
         _move(draft, self._stamp_path(step))
 

@@ -6,10 +6,10 @@ import torch
 
 from fourtop.config import Cuts
 from fourtop.errors import DataError
-from fourtop.nn import Hypergraphs
+from fourtop.nn import Hypergraphs, columns
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile
-from support import delphes, physics
+from support import delphes, invariant, physics
 
 
 def selected(folder, events):
@@ -27,6 +27,22 @@ def test_edges_and_features_match_a_literal_enumeration(tmp_path, count, jets):
         physics.assert_same_hypergraph(
             physics.describe_built(graphs, index), physics.hypergraph(event)
         )
+
+
+def test_invariant_features_match_their_definitions(tmp_path):
+    events, table = selected(tmp_path, delphes.random_events(600, seed=7))
+    graphs = Hypergraphs.build(table, invariant=True)
+    for index, event in enumerate(events):
+        nodes, edges = invariant.hypergraph(event)
+        batch = graphs.batch(np.array([index]))
+        wanted = [[node.get(name, 0) for name in columns.NODE] for node in nodes]
+        np.testing.assert_allclose(batch.nodes, wanted, rtol=1e-5, atol=1e-5)
+        members, owners = batch.hyperedge_index.numpy()
+        assert len(batch.edges) == len(edges)
+        for edge, features in enumerate(batch.edges):
+            wanted = edges[frozenset(members[owners == edge].tolist())]
+            wanted = [wanted.get(name, 0) for name in columns.EDGE]
+            np.testing.assert_allclose(features, wanted, rtol=1e-4, atol=1e-4)
 
 
 def test_threads_change_nothing(tmp_path):

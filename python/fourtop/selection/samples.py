@@ -1,7 +1,8 @@
 """A sample's events in the signal regions, normalised to its cross section."""
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 from fourtop import _core
 from fourtop.config import Analysis, Sample
 from fourtop.errors import DataError, MorphingError
+from fourtop.ragged import offsets_of, take_rows
 from fourtop.selection.cutflow import CutFlow
 from fourtop.selection.events import Events
 from fourtop.selection.events_file import EventsFile
+from fourtop.selection.variations import with_scaled_jets
 from fourtop.theory.morphing import Morphing
 
 
@@ -28,13 +31,20 @@ class SelectedSample:
     point_weights: NDArray[np.float64]  # a column for each morphing point
     cutflow: CutFlow
     fb_per_weight: float
+    four_top_mass: NDArray[np.float64]
+    jet_flavours: NDArray[np.int32]  # for each of `events.jets`
+    weight_ratios: dict[int, NDArray[np.float64]]  # to Event.Weight, by entry of Weight.Weight
 
 
-def load_samples(analysis: Analysis, paths: dict[str, Path]) -> list[SelectedSample]:
+def load_samples(
+    analysis: Analysis, paths: dict[str, Path], jet_scale: float = 1
+) -> list[SelectedSample]:
     """The samples in order of name, so that no result depends on their order in the file."""
     selection = analysis.selection.selection()
     samples = [
-        load_sample(name, sample, EventsFile(paths[name]), selection)
+        load_sample(
+            name, sample, EventsFile(paths[name]), selection, jet_scale, _varied(analysis, name)
+        )
         for name, sample in sorted(analysis.samples.items())
     ]
     counted = [sample for sample in samples if sample.role != "morphing"]
@@ -47,8 +57,32 @@ def load_samples(analysis: Analysis, paths: dict[str, Path]) -> list[SelectedSam
     return samples
 
 
+def load_data(analysis: Analysis, path: Path) -> SelectedSample:
+    """Every event weighs 1."""
+    listed = Sample(role="background", files=analysis.data_files, cross_section=1, sum_of_weights=1)
+    data = load_sample("data", listed, EventsFile(path), analysis.selection.selection())
+    return replace(data, role="data", weights=np.ones(len(data.events)))
+
+
+def _varied(analysis: Analysis, name: str) -> dict[int, str]:
+    """The entries of the sample's Weight.Weight that systematics read, and the key that says so."""
+    sample, settings = analysis.samples[name], analysis.systematics
+    scales = len(sample.weights) + np.arange(len(sample.scale_weights) * settings.scales)
+    return dict.fromkeys(scales.tolist(), f"samples.{name}.scale_weights") | {
+        entry: f"systematics.weights.{key}"
+        for key, variation in settings.weights.items()
+        for entry in (variation.up, variation.down)
+        if name in variation.samples and entry is not None
+    }
+
+
 def load_sample(
-    name: str, sample: Sample, file: EventsFile, selection: _core.Selection
+    name: str,
+    sample: Sample,
+    file: EventsFile,
+    selection: _core.Selection,
+    jet_scale: float = 1,
+    varied: Mapping[int, str] = {},
 ) -> SelectedSample:
     total = sample.sum_of_weights or file.cutflow.sum_of_weights
     if total <= 0:
@@ -57,7 +91,7 @@ def load_sample(
             "so the events cannot be normalised; give `sum_of_weights`"
         )
     scale = sample.cross_section * sample.k_factor * sample.filter_efficiency / total
-    events = file.events()
+    events = file.events() if jet_scale == 1 else with_scaled_jets(file.events(), jet_scale)
     summary = _core.summarise(events, selection)
     rows = np.argsort(events.keys)
     rows = rows[summary["region"][rows] >= 0]
@@ -67,24 +101,52 @@ def load_sample(
         events.take(rows),
         summary[rows],
         scale * file.column("weight")[rows].astype(np.float64),
-        scale * _point_weights(name, sample, file, rows),
+        scale * _point_weights(name, sample, file, rows, max(varied, default=-1) + 1),
         file.cutflow,
         scale,
+        file.column("four_top_mass")[rows].astype(np.float64),
+        file.column("jet_flavour")[take_rows(events.jet_offsets, rows)[0]],
+        _weight_ratios(file, rows, varied),
     )
 
 
+def _weight_ratios(
+    file: EventsFile, rows: NDArray[np.int64], varied: Mapping[int, str]
+) -> dict[int, NDArray[np.float64]]:
+    if not varied:
+        return {}
+    counts, stored, own = file.column("n_weights"), file.column("weights"), file.column("weight")
+    if len(short := np.flatnonzero(counts <= max(varied))):
+        raise DataError(
+            f"{file.origin(short[0])}: Weight.Weight has {counts[short[0]]} entries, but "
+            f"{varied[max(varied)]} needs entry {max(varied)}, counted from 0"
+        )
+    starts, own = offsets_of(counts)[rows], own[rows].astype(np.float64)
+    return {
+        entry: np.divide(stored[starts + entry], own, out=np.ones(len(rows)), where=own != 0)
+        for entry in varied
+    }
+
+
 def _point_weights(
-    name: str, sample: Sample, file: EventsFile, rows: NDArray[np.int64]
+    name: str, sample: Sample, file: EventsFile, rows: NDArray[np.int64], n_varied: int
 ) -> NDArray[np.float64]:
     if not sample.weights:
         return np.empty((len(rows), 0))
     counts = file.column("n_weights")
-    if len(wrong := np.flatnonzero(counts != len(sample.weights))):
+    n_points, n_scales = len(sample.weights), len(sample.scale_weights)
+    # Entries beyond the listed ones are a mistake, unless the user's own variations name some.
+    has_others = n_varied > n_points + n_scales
+    if len(
+        wrong := np.flatnonzero(counts < n_points if has_others else counts != n_points + n_scales)
+    ):
+        scales = f" and `scale_weights` {n_scales} more" if n_scales else ""
         raise DataError(
             f"{file.origin(wrong[0])}: Weight.Weight has {counts[wrong[0]]} entries, but "
-            f"samples.{name}.weights lists {len(sample.weights)} points; list one for each entry"
+            f"samples.{name}.weights lists {n_points} points{scales}; list one for each entry"
         )
-    weights = file.column("weights").reshape(-1, len(sample.weights))[rows].astype(np.float64)
+    places = offsets_of(counts)[rows, None] + np.arange(n_points)
+    weights: NDArray[np.float64] = file.column("weights")[places].astype(np.float64)
     try:
         Morphing(sample.weights).check(weights)
     except MorphingError as error:

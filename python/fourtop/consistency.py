@@ -1,0 +1,91 @@
+"""What can be wrong between the tables of an analysis file. Each fault starts with its key."""
+
+from collections.abc import Iterator
+
+from fourtop.config import Plan, Sample, Tagger
+from fourtop.errors import MorphingError
+from fourtop.simulation.detectors import complete_for
+from fourtop.theory.morphing import Morphing
+from fourtop.training.recipes import WIDTH_STEPS
+
+_BUILT_IN_NUISANCES = "luminosity", "mistagging"  # the others' names have a space
+
+
+def missing_roles(analysis: Plan) -> Iterator[str]:
+    for role in ("signal", "background"):
+        if not analysis.named(role):
+            yield f'samples: add a sample with role = "{role}"'
+
+
+def inconsistencies(analysis: Plan) -> Iterator[str]:
+    for name, sample in analysis.samples.items():
+        if isinstance(sample, Sample):
+            bounds, cause = sample.filter_bounds, f"samples.{name}.filter"
+        else:
+            bounds = complete_for(analysis.simulation.detector)
+            cause = f"the detector card of samples.{name}"
+        for cut in analysis.selection.looser_than(bounds):
+            yield (
+                f"selection.{cut}: {getattr(analysis.selection, cut):g} asks for events that "
+                f"{cause} ({bounds[cut]:g}) has removed; tighten the cut"
+            )
+    yield from _unfit_widths(analysis)
+    yield from _unfit_variations(analysis)
+    if analysis.fit.second_axis == "learned" and not analysis.learns_axis:
+        yield "fit.second_axis: learning it needs a morphing sample and a contact coefficient"
+    morphing = analysis.named("morphing")
+    if len(morphing) > 1:
+        yield f"samples: {' and '.join(morphing)} are both morphing samples; keep one"
+    elif morphing:
+        try:
+            polynomial = Morphing(analysis.samples[morphing[0]].weights)
+            for coefficient in analysis.coefficients:
+                polynomial.require_scan(coefficient)
+        except MorphingError as error:
+            yield f"samples.{morphing[0]}.weights: {error}"
+    elif analysis.coefficients:
+        yield 'fit.coefficients: limits need a sample with role = "morphing"'
+
+
+def _unfit_widths(analysis: Plan) -> Iterator[str]:
+    given: list[tuple[str, Tagger, int | None]] = [("network", "hgnn", analysis.network.width)]
+    given += [(f"tuning.{name}", name, table.width) for name, table in analysis.tuning.items()]
+    given += [("search", name, w) for name in analysis.taggers for w in analysis.search.width or []]
+    for place, tagger, width in given:
+        if width and width % (step := WIDTH_STEPS.get(tagger, 1)):
+            yield f"{place}.width: must be a multiple of {step} for {tagger}, not {width}"
+
+
+def _unfit_variations(analysis: Plan) -> Iterator[str]:
+    rates, weights = analysis.systematics.rates, analysis.systematics.weights
+    signals, backgrounds = analysis.named("signal"), analysis.named("background")
+    morphing = analysis.named("morphing")
+    given = [
+        (
+            f"systematics.rates.{name}.samples",
+            rate.samples,
+            [*analysis.samples, *analysis.templates],
+        )
+        for name, rate in rates.items()
+    ]
+    for place, listed, _ in given:
+        if set(listed) & {*signals, *morphing} and not set(signals) <= set(listed):
+            yield f"{place}: a rate moves the whole signal or none of it; list {', '.join(signals)}"
+    for name, weight in weights.items():
+        given.append((f"systematics.weights.{name}.samples", weight.samples, [*analysis.samples]))
+    given += [(f"templates.{n}.like", t.like, backgrounds) for n, t in analysis.templates.items()]
+    for place, listed, known in given:
+        for unknown in (name for name in listed if name not in known):
+            yield f"{place}: {unknown!r:.60} is none of {', '.join(known)}"
+
+    for kind, names, taken in [
+        ("systematics.rates", list(rates), _BUILT_IN_NUISANCES),
+        ("systematics.weights", list(weights), [*_BUILT_IN_NUISANCES, *rates]),
+        ("templates", list(analysis.templates), [*analysis.samples, "signal"]),
+    ]:
+        yield from (
+            f"{kind}.{name}: that name is taken; choose another" for name in names if name in taken
+        )
+    for tagger in analysis.data.counts if analysis.data else []:
+        if tagger not in analysis.taggers:
+            yield f"data.counts.{tagger}: `taggers` does not list it"

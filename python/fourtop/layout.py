@@ -1,0 +1,27 @@
+"""The names of the files in a run's folder. docs/outputs.md describes them."""
+
+RESULTS, CONTOURS = "results.json", "contours.json"
+HISTOGRAMS, PAGE = "histograms.root", "report.html"
+AXIS = "axis"  # among the models and the scores
+
+# The variants of the events that a model scores.
+NOMINAL, DATA = "", "data"
+JET_SHIFTS = {"jets-up": 1, "jets-down": -1}
+
+DATA_EVENTS = "events/observed/data.root"
+
+
+def events_file(sample: str) -> str:
+    return f"events/{sample}.root"
+
+
+def model_file(name: str) -> str:
+    return f"models/{name}.safetensors"
+
+
+def scores_file(name: str, variant: str = NOMINAL) -> str:
+    return f"scores/{variant}/{name}.root" if variant else f"scores/{name}.root"
+
+
+def times_file(name: str) -> str:
+    return f"times/{name}.json"

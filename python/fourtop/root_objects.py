@@ -1,0 +1,46 @@
+"""Numbers as ROOT objects, and those in a file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fourtop.errors import DataError
+from fourtop.pyroot import ROOT
+from fourtop.selection.inputs import name_for_root
+
+
+def histogram(
+    title: str, contents: ArrayLike, errors: ArrayLike | None = None, edges: ArrayLike | None = None
+) -> Any:
+    """In no directory. By default the bins are numbered from 0, and have no errors."""
+    contents = np.asarray(contents, float)
+    edges = np.arange(len(contents) + 1.0) if edges is None else np.asarray(edges, float)
+    with ROOT.TDirectory.TContext(ROOT.nullptr):
+        made = ROOT.TH1D(title, title, len(contents), edges)
+    made.SetContent(np.pad(contents, 1))
+    made.SetError(np.pad(np.zeros_like(contents) if errors is None else np.asarray(errors), 1))
+    return made
+
+
+def graph(x: ArrayLike, y: ArrayLike, title: str = "") -> Any:
+    x, y = np.array(x, float), np.array(y, float)
+    made = ROOT.TGraph(len(x), x, y) if len(x) else ROOT.TGraph()
+    made.SetTitle(title)
+    return made
+
+
+def write_objects(path: Path, objects: Mapping[str, Any]) -> None:
+    """A name may have folders in it. A string is stored as a TObjString."""
+    with ROOT.TDirectory.TContext(), ROOT.TFile.Open(name_for_root(path), "RECREATE") as file:
+        for place, content in objects.items():
+            folder, _, name = place.rpartition("/")
+            if folder and not file.GetDirectory(folder):
+                file.mkdir(folder, "", True)
+            stored = ROOT.TObjString(content) if isinstance(content, str) else content
+            file.GetDirectory(folder).WriteTObject(stored, name)
+        file.Close()
+        if file.TestBit(ROOT.TFile.kWriteError):
+            raise DataError(f"{path}: cannot be written; is the disk full?")

@@ -1,0 +1,97 @@
+"""Events under another jet energy scale, and their weights under other tagging efficiencies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fourtop import _core
+from fourtop.config import Cuts
+from fourtop.selection.events import Events
+
+Floats = NDArray[np.float64]
+
+UNKNOWN_FLAVOUR = -1
+_B, _CHARM = 5, 4
+_PT_EDGES = [40.0, 70.0, 120.0, 250.0]
+_CELLS = 3 * (len(_PT_EDGES) + 1)
+
+
+def _owners(events: Events) -> NDArray[np.int64]:
+    return np.repeat(np.arange(len(events)), np.diff(events.jet_offsets))
+
+
+def with_scaled_jets(events: Events, scale: float) -> Events:
+    """MET takes the recoil of every stored jet. The keys stay, and with them the folds."""
+    jets, met = events.jets.copy(), events.met.copy()
+    gain, owners = (scale - 1) * jets["pt"].astype(np.float64), _owners(events)
+    x, y = (
+        met["pt"] * along(met["phi"]) - np.bincount(owners, gain * along(jets["phi"]), len(met))
+        for along in (np.cos, np.sin)
+    )
+    met["pt"], met["phi"] = np.hypot(x, y), np.arctan2(y, x)
+    jets["pt"] *= scale
+    jets["mass"] *= scale
+    return replace(events, jets=jets, met=met)
+
+
+def cuts_before_scaling(cuts: Cuts, scale: float) -> Cuts:
+    """Those that an event must have passed, if it passes `cuts` with its jets scaled."""
+    names = "jet_pt_min", "sr2l_ht_min", "sr3l_ht_min"
+    return cuts.model_copy(update={name: getattr(cuts, name) / scale for name in names})
+
+
+@dataclass(frozen=True)
+class TaggedJets:
+    """The jets that pass the cuts, of events in a signal region."""
+
+    n_events: int
+    owners: NDArray[np.int64]
+    is_tagged: NDArray[np.bool]
+    is_b: NDArray[np.bool]  # without the true flavour, the tag stands for it
+    cells: NDArray[np.int64]  # of flavour and pT; −1 without the true flavour
+    is_probe: NDArray[np.bool]
+
+    @classmethod
+    def of(cls, events: Events, flavours: NDArray[np.int32], cuts: Cuts) -> "TaggedJets":
+        jets, bit = events.jets, np.uint32(1 << cuts.btag_bit)
+        pt, eta = jets["pt"].astype(np.float64), jets["eta"].astype(np.float64)
+        rows = np.flatnonzero((pt >= cuts.jet_pt_min) & (np.abs(eta) <= cuts.jet_eta_max))
+        owners, flavours = _owners(events)[rows], flavours[rows]
+        is_tagged = jets["btag"][rows] & bit > 0
+
+        # The regions ask for tags, so a jet is a fair probe only if the event can spare its tag.
+        fewer = jets.copy()
+        fewer["btag"][rows[is_tagged][np.unique(owners[is_tagged], return_index=True)[1]]] &= ~bit
+        can_spare = _core.summarise(replace(events, jets=fewer), cuts.selection())["region"] >= 0
+        is_known = flavours != UNKNOWN_FLAVOUR
+        cells = 3 * np.digitize(pt[rows], _PT_EDGES) + (flavours == _CHARM) + 2 * (flavours == _B)
+        return cls(
+            len(events),
+            owners,
+            is_tagged,
+            np.where(is_known, flavours == _B, is_tagged),
+            np.where(is_known, cells, -1),
+            is_known & (~is_tagged | can_spare[owners]),
+        )
+
+    def ratios(self, efficiencies: Floats, of_b_jets: bool, change: float) -> Floats:
+        """Each event's weight over its own, if that flavour's efficiency changes by this share."""
+        efficiency = np.append(efficiencies, 0)[self.cells]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scale = np.minimum(1 + change, 1 / efficiency)
+            untagged = np.nan_to_num((1 - scale * efficiency) / (1 - efficiency), nan=1, posinf=1)
+        factors = np.where(self.is_b == of_b_jets, np.where(self.is_tagged, scale, untagged), 1)
+        ratios = np.ones(self.n_events)
+        np.multiply.at(ratios, self.owners, factors)
+        return ratios
+
+
+def tagging_efficiencies(samples: Sequence[TaggedJets]) -> Floats:
+    """For each cell, measured on the samples together."""
+    tagged, probes = np.zeros(_CELLS), np.zeros(_CELLS)
+    for jets in samples:
+        tagged += np.bincount(jets.cells[jets.is_probe & jets.is_tagged], minlength=_CELLS)
+        probes += np.bincount(jets.cells[jets.is_probe], minlength=_CELLS)
+    return tagged / np.maximum(probes, 1)

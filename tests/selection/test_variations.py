@@ -1,0 +1,135 @@
+import copy
+
+import numpy as np
+import pytest
+
+from fourtop.config import Analysis, Cuts
+from fourtop.errors import DataError
+from fourtop.inference.systematics import weight_variations
+from fourtop.selection.event_loop import write_events
+from fourtop.selection.samples import load_samples
+from fourtop.selection.variations import TaggedJets, tagging_efficiencies
+from support import delphes, physics
+
+EVENTS = delphes.random_events(1500, seed=3, jets=8)
+
+
+def load(folder, events, jet_scale=1, keys=(), collections=delphes.COLLECTIONS, **tables):
+    folder.mkdir(exist_ok=True)
+    write_events([delphes.write(folder / "in.root", events, collections)], Cuts(), folder / "e")
+    sample = {"role": "background", "files": ["x"], "cross_section": 1, "sum_of_weights": 1}
+    analysis = Analysis(samples={"x": sample | dict(keys)}, **tables)
+    return analysis, load_samples(analysis, {"x": folder / "e"}, jet_scale)[0]
+
+
+@pytest.mark.parametrize("scale", [0.97, 1.25])
+def test_scaled_jets_move_events_between_regions_and_met_takes_the_recoil(tmp_path, scale):
+    def met(event):
+        jets = [jet for jet in event["Jet"] if jet["PT"] >= 20]
+        recoil = (scale - 1) * sum(jet["PT"] * np.exp(1j * jet["Phi"]) for jet in jets)
+        return abs(
+            event["MissingET"][0]["MET"] * np.exp(1j * event["MissingET"][0]["Phi"]) - recoil
+        )
+
+    wanted = [event for event in EVENTS if physics.cms_region(event, scale=scale)]
+    sample, nominal = load(tmp_path, EVENTS, scale)[1], load(tmp_path, EVENTS)[1]
+    assert len(sample.events) == len(wanted) != len(nominal.events)
+    assert np.sort(sample.summary["met"]) == pytest.approx(sorted(map(met, wanted)), 1e-4)
+    keys = sorted([set(sample.events.keys), set(nominal.events.keys)], key=len)
+    assert keys[0] < keys[1]
+
+
+def test_the_papers_observables(tmp_path):
+    def observables(event):
+        jets, leptons = (sorted(x, key=lambda t: -t.pt) for x in physics.cms_objects(event))
+        (j1, j2, *_), (l1, l2, *_) = jets, leptons
+        total, distance = sum(x.pt for x in jets + leptons), physics.delta_r
+        share, met = sum(x.pt for x in leptons) / total, physics.met_of(event).pt
+        return (
+            j1.pt,
+            j2.pt,
+            l1.pt,
+            l2.pt,
+            total,
+            share,
+            met,
+            distance(j1, j2),
+            distance(l1, l2),
+            distance(j1, l1),
+        )
+
+    summary = load(tmp_path, EVENTS)[1].summary
+    wanted = sorted(observables(event) for event in EVENTS if physics.cms_region(event))
+    np.testing.assert_allclose(sorted(row[4:] for row in summary.tolist()), wanted, 1e-5)
+
+
+def with_tags(count, b_efficiency, mistag_rate, seed):
+    """Same-sign events with three true b jets and three light ones."""
+    rng, leptons = np.random.default_rng(seed), [delphes.lepton()]
+    chances = {5: b_efficiency, 0: mistag_rate}
+    return [
+        delphes.event(
+            [
+                delphes.jet(rng.uniform(72, 119), btag=int(rng.random() < chances[flavour]))
+                | {"Flavor": flavour}
+                for flavour in (5, 5, 5, 0, 0, 0)
+            ],
+            leptons,
+            leptons,
+        )
+        for _ in range(count)
+    ]
+
+
+def at_least_two_tags(b_efficiency, mistag_rate):
+    chances = [1.0]
+    for p in [b_efficiency] * 3 + [mistag_rate] * 3:
+        chances = np.convolve(chances, [1 - p, p])
+    return chances[2:].sum()
+
+
+def test_tagging_weights_give_the_yield_of_another_efficiency(tmp_path):
+    sizes = {"b_tagging": 0.1, "mistagging": 0.3}
+    analysis, sample = load(tmp_path, with_tags(12_000, 0.5, 0.1, 0), systematics=sizes)
+    jets = TaggedJets.of(sample.events, sample.jet_flavours, Cuts())
+    # Counting all jets of the selected events would give 0.69.
+    assert np.trim_zeros(tagging_efficiencies([jets]))[[0, 2]] == pytest.approx(
+        [0.1, 0.5], abs=0.015
+    )
+    ratios, nominal = weight_variations(analysis, [sample])["x"], at_least_two_tags(0.5, 0.1)
+    for name, others in [
+        ("b tagging", [(0.55, 0.1), (0.45, 0.1)]),
+        ("mistagging", [(0.5, 0.13), (0.5, 0.07)]),
+    ]:
+        wanted = [at_least_two_tags(*other) / nominal for other in others]
+        assert ratios[name].mean(axis=1) == pytest.approx(wanted, abs=0.01)
+
+
+def test_without_true_flavours_every_tag_counts_as_a_b_jet(tmp_path):
+    collections = copy.deepcopy(delphes.COLLECTIONS)
+    del collections["Jet"]["Flavor"]
+    analysis, sample = load(tmp_path, EVENTS, collections=collections)
+    ratios = weight_variations(analysis, [sample])["x"]
+    assert ratios["b tagging"][0] == pytest.approx(1.03 ** sample.summary["n_b_jets"])
+    assert np.all(ratios["mistagging"] == 1)
+
+
+def test_scale_weights_change_the_shape_alone_and_the_users_the_rate_too(tmp_path):
+    def with_weights(event):
+        weight, met = event["Event"][0]["Weight"], event["MissingET"][0]["MET"]
+        return event | {"Weight": [{"Weight": weight * r} for r in (2 + met / 100, 0.5, 1.2)]}
+
+    events, keys = list(map(with_weights, EVENTS)), {"scale_weights": [[0.5, 0.5], [2, 2]]}
+    own = {"weights": {"mine": {"samples": ["x"], "up": 2}}}
+    analysis, sample = load(tmp_path, events, keys=keys, systematics=own)
+    ratios = weight_variations(analysis, [sample])["x"]
+    up, down = ratios["x scales"]
+    assert up == pytest.approx(1)
+    assert down @ sample.weights == pytest.approx(sample.weights.sum())
+    assert np.corrcoef(down, sample.summary["met"])[0, 1] == pytest.approx(1)
+    assert ratios["mine"].mean(axis=1) == pytest.approx([1.2, 0.8])
+    own["weights"]["mine"]["down"] = 3
+    with pytest.raises(
+        DataError, match=r"has 3 entries, but systematics.weights.mine needs entry 3"
+    ):
+        load(tmp_path, events, systematics=own)

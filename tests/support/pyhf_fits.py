@@ -1,0 +1,17 @@
+import warnings
+
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    import pyhf
+
+
+def twice_nll(workspace, strength):
+    """At its minimum, with this signal strength or a free one."""
+    with warnings.catch_warnings(action="ignore"):  # from pyhf's own dependencies and trial steps
+        parsed = pyhf.Workspace(workspace)
+        model = parsed.model()
+        options = {"return_fitted_val": True, "tolerance": 1e-10}
+        if strength is None:
+            return float(pyhf.infer.mle.fit(parsed.data(model), model, **options)[1])
+        return float(
+            pyhf.infer.mle.fixed_poi_fit(strength, parsed.data(model), model, **options)[1]
+        )
