@@ -21,6 +21,7 @@ dependencies:
   - jinja2=3.1
   - contourpy=1.3
   - pyyaml=6.0
+  - distributed=2026.8
   # MadGraph, which `make generators` adds, runs with these
   - fortran-compiler=1.11
   - make=4.4
@@ -34,6 +35,7 @@ dependencies:
   - pip
   # Checks
   - pytest=9.1
+  - pytest-xdist=3.8
   - hypothesis=6.170
   - scikit-learn=1.9
   - onnxruntime=1.26

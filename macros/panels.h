@@ -61,6 +61,13 @@ class Panels {
   std::set<std::string> labels_;
 };
 
+/// Ends at (x, y), as shares of the pad.
+inline void name_panel(const std::string& name, double x = 0.9, double y = 0.88) {
+  TLatex text;
+  text.SetTextAlign(31);
+  text.DrawLatexNDC(x, y, name.c_str());
+}
+
 /// A graph, or a folder of graphs, and how to draw it.
 struct Curve {
   std::string place, label;

@@ -8,15 +8,14 @@ Each event counts by its chance to pass when its b tags are drawn again, as the 
 
 import argparse
 import dataclasses
-import json
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop import _core
-from fourtop.config import Cuts
+from fourtop import _core, formats
+from fourtop.config import Cuts, Thresholds
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile
 
@@ -33,9 +32,11 @@ def tagging_chance(pt: NDArray[np.float32], flavour: NDArray[np.int32]) -> NDArr
 
 
 def show(sample: Path, scratch: Path) -> None:
-    record = json.loads((sample / "sample.json").read_text())
-    untagged = {name: 0 for name in Cuts.model_fields if name.endswith("b_jets_min")}
-    write_events([sample / name for name in record["files"]], Cuts(**untagged), scratch)
+    record = formats.loads("sample", (sample / "sample.json").read_text(), sample / "sample.json")
+    untagged = {name: 0 for name in Thresholds.model_fields if name.endswith("b_jets_min")}
+    write_events(
+        [sample / name for name in record["files"]], Cuts.model_validate(untagged), scratch
+    )
     file, selection = EventsFile(scratch), Cuts().selection()
     events, rng = file.events(), np.random.default_rng(0)
     chances, jets = (

@@ -21,6 +21,8 @@ cross_section = 500.0
 """
 RATE = "[systematics.rates.x]\nuncertainty = 0.1\n"
 MORPHING = '[samples.eft]\nrole = "morphing"\nfiles = ["e.root"]\ncross_section = 1\n'
+BSM = 'selection = "bsm"\n' + VALID
+HHAT, SCALAR = (MORPHING.replace("morphing", role) for role in ("hhat", "scalar"))
 
 
 def load(folder, text, **options):
@@ -65,7 +67,7 @@ def load(folder, text, **options):
         (VALID.replace("[140]", "[140, 140.0]"), "luminosities: 140.0 is listed twice"),
         (
             VALID.replace('"background"', '"bkg"'),
-            "should be 'signal', 'background' or 'morphing', not 'bkg'",
+            "should be 'signal', 'background', 'morphing', 'hhat' or 'scalar', not 'bkg'",
         ),
         (VALID.replace('"background"', '"signal"'), 'add a sample with role = "background"'),
         (VALID.replace("samples.ttH", 'samples."../x"'), "becomes a file name"),
@@ -92,6 +94,24 @@ def load(folder, text, **options):
         (VALID + "[data]\nluminosity = 1", "data: give either `files` or `counts`"),
         (VALID + "[data]\nluminosity = 1\ncounts.bdt = [1]", "`taggers` does not list it"),
         (VALID + "filter = { btag_bit = 1 }", "selection.btag_bit: 0 asks for"),
+        (BSM + "filter = { jet_pt_min = 25 }", "selection.jet_pt_min: 20 asks for"),
+        (BSM + "filter = { sr2l_jets_min = 4 }", "selection.regions.2SSDL: asks for events that"),
+        (BSM + "filter = { z_distance_min = 15 }", "selection.regions.3L: asks for events that"),
+        (VALID + '[selection]\nname = "bsm"\nsr2l_ht_min = 5', 'is a cut of name = "cms"'),
+        (VALID + "[selection]\nlepton_pt_by_rank = [10, 25]", "starts with the hardest lepton"),
+        (VALID + '[selection]\nonly = ["SR2"]', "'SR2', which is none of SR2l"),
+        (VALID + "[selection.regions.SR2l]", "give yours another name"),
+        (VALID + "[selection.regions.a]\njet_min = 2", "did you mean `jets_min`?"),
+        (VALID + "[selection.regions.a]\nht_min = 2\nht_max = 1", "`ht_max` is below `ht_min`"),
+        (
+            VALID + "filter = { sr2l_jets_min = 1 }\n[selection.regions.a]\nleptons_min = 2",
+            "selection.regions.a: asks for events that samples.ttH.filter",
+        ),
+        (VALID + MORPHING + "weights = [{Hhat = 1}]", 'belongs to a sample with role = "hhat"'),
+        (VALID + HHAT + "weights = [{}, {Hhat = 1}]", "give three values"),
+        (VALID + SCALAR + "weights = [{}, {xiA = 1}]", "needs a mass MS"),
+        (VALID + SCALAR + "weights = [{}, {xiA = 1, MS = 500, WS = 50}]", "two values of xiEven"),
+        (VALID + "[two_higgs]", 'two_higgs: this needs a sample with role = "scalar"'),
     ],
 )
 def test_a_fault_is_placed_and_explained(tmp_path, text, message):

@@ -130,6 +130,7 @@ def test_every_figure_is_drawn_and_each_macro_runs_alone(example, tmp_path):
     own = "bins contours correlations impacts limits luminosities observables overtraining scan"
     stems = [f"{name}_hgnn" for name in [*own.split(), "scores", "thresholds", "yukawa"]]
     stems += ["event", "limits_summary", "roc", "tagger_contours", "tagger_scores"]
+    stems += ["planes_all", "shapes_all"]
     assert set(drawn) == {f"{stem}.{suffix}" for stem in stems for suffix in ("pdf", "png")}
     assert drawn["roc.pdf"].startswith(b"%PDF")
     shutil.copy(example[0] / "out/histograms.root", tmp_path)

@@ -8,9 +8,10 @@ import pytest
 from fourtop import config
 
 DOCS = Path(__file__).parents[1] / "docs"
+THEORY = "morphing", "oblique", "polynomials", "scalar", "two_higgs"
 
 
-@pytest.mark.parametrize("module", ["nn.conv", "nn.hgnn", "theory.morphing", "theory.polynomials"])
+@pytest.mark.parametrize("module", ["nn.conv", "nn.hgnn", *(f"theory.{name}" for name in THEORY)])
 def test_examples_in_docstrings(module):
     outcome = doctest.testmod(importlib.import_module(f"fourtop.{module}"))
     assert outcome.attempted > 0

@@ -23,7 +23,9 @@ from support import templates as models
 
 
 def counts(path, threads):
-    flows = [count_events([path], s, threads) for s in (Cuts().selection(), _core.Selection.bsm(0))]
+    flows = [
+        count_events([path], s, threads) for s in (Cuts().selection(), Cuts(name="bsm").selection())
+    ]
     regions = {name: row.events for flow in flows for name, row in flow.regions.items()}
     return {"events": flows[0].events, "regions": regions}
 

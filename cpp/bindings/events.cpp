@@ -84,8 +84,8 @@ void register_events(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Jet, pt, eta, phi, mass, btag);
   PYBIND11_NUMPY_DTYPE(Lepton, pt, eta, phi, isolation, charge, flavour);
   PYBIND11_NUMPY_DTYPE(Met, pt, phi);
-  PYBIND11_NUMPY_DTYPE(Summary, region, n_jets, n_b_jets, ht, jet1_pt, jet2_pt, lepton1_pt,
-                       lepton2_pt, ht_with_leptons, lepton_share, met, jets_distance,
+  PYBIND11_NUMPY_DTYPE(Summary, region, n_jets, n_b_jets, ht, total_mass, jet1_pt, jet2_pt,
+                       lepton1_pt, lepton2_pt, ht_with_leptons, lepton_share, met, jets_distance,
                        leptons_distance, jet_lepton_distance);
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("LEPTON") = py::dtype::of<Lepton>();

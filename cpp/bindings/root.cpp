@@ -2,7 +2,7 @@
 #include <TROOT.h>
 
 #include "bindings/bindings.hpp"
-#include "event/cms.hpp"
+#include "event/cuts.hpp"
 #include "selection/graph.hpp"
 
 namespace fourtop::bindings {
@@ -22,10 +22,11 @@ std::vector<Row> count(const Paths& paths, const Selection& selection, unsigned 
   return as_tuples(select(paths, selection, std::nullopt, threads, job));
 }
 
-std::vector<Row> store(const Paths& paths, const cms::Cuts& cuts, EventsWriter& writer,
+std::vector<Row> store(const Paths& paths, const Cuts& cuts, bool keeps_all, EventsWriter& writer,
                        unsigned threads, Job& job) {
-  const Store near_regions{cms::selection(cms::loosened(cuts)), writer};
-  return as_tuples(select(paths, cms::selection(cuts), near_regions, threads, job));
+  Store kept{make_selection(loosened(cuts)), writer};
+  if (keeps_all) kept.selection.regions = {Region{}};
+  return as_tuples(select(paths, make_selection(cuts), kept, threads, job));
 }
 
 }  // namespace
@@ -46,8 +47,8 @@ PYBIND11_MODULE(_root, module) {
                              [](const Job& job) { return job.entries_total.load(); })
       .def("cancel", [](Job& job) { job.fail(std::make_exception_ptr(DataError("cancelled"))); });
   py::class_<EventsWriter>(module, "EventsWriter")
-      .def(py::init([](std::string path, const cms::Cuts& cuts) {
-        return std::make_unique<EventsWriter>(std::move(path), cms::loosened(cuts).jet_pt_min);
+      .def(py::init([](std::string path, const Cuts& cuts) {
+        return std::make_unique<EventsWriter>(std::move(path), loosened(cuts).jet_pt_min);
       }))
       .def("finish", &EventsWriter::finish, Unlocked());
   module.def("count", count, Unlocked());

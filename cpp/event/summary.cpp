@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "event/kinematics.hpp"
+#include "event/quantities.hpp"
 
 namespace fourtop {
 namespace {
@@ -40,6 +40,7 @@ Summary summary_of(const Objects& objects, int region) {
           objects.n_jets(),
           objects.n_b_jets(),
           objects.ht,
+          total_mass(objects),
           jets.first.pt,
           jets.second.pt,
           leptons.first.pt,

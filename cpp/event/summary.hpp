@@ -9,7 +9,7 @@ struct Summary {
   std::int32_t region;  // -1 for none
   std::int32_t n_jets;
   std::int32_t n_b_jets;
-  double ht;
+  double ht, total_mass;
   // The paper's Eq. 18. One that needs an object which the event lacks is 0.
   float jet1_pt, jet2_pt, lepton1_pt, lepton2_pt;
   float ht_with_leptons, lepton_share, met;

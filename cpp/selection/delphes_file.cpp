@@ -119,19 +119,33 @@ struct ParticleLeaves {
   // files and Pythia 6 use 1 to 3.
   static bool is_hard(int code) { return (code >= 1 && code <= 3) || code == 22 || code == 23; }
 
-  float four_top_mass(std::int64_t entry) {
-    constexpr float kUnknown = std::numeric_limits<float>::quiet_NaN();
+  /// The tops, then the antitops; none unless there are two of each.
+  std::vector<FourVector> four_tops(std::int64_t entry) {
     const auto pids = pid.at(entry), codes = status.at(entry);
-    std::vector<std::size_t> tops;
-    for (std::size_t i = 0; i < std::min(pids.size(), codes.size()); ++i) {
-      if (std::abs(pids[i]) == 6 && is_hard(codes[i])) tops.push_back(i);
+    std::vector<std::size_t> places;
+    for (const int id : {6, -6}) {
+      for (std::size_t i = 0; i < std::min(pids.size(), codes.size()); ++i) {
+        if (pids[i] == id && is_hard(codes[i])) places.push_back(i);
+      }
+      if (places.size() != (id > 0 ? 2 : 4)) return {};
     }
-    if (tops.size() != 4) return kUnknown;
     const auto x = px.at(entry), y = py.at(entry), z = pz.at(entry), e = energy.at(entry);
-    if (std::min({x.size(), y.size(), z.size(), e.size()}) < pids.size()) return kUnknown;
-    FourVector total;
-    for (std::size_t i : tops) total += {x[i], y[i], z[i], e[i]};
-    return static_cast<float>(total.mass());
+    if (std::min({x.size(), y.size(), z.size(), e.size()}) < pids.size()) return {};
+    std::vector<FourVector> tops;
+    for (std::size_t i : places) tops.push_back({x[i], y[i], z[i], e[i]});
+    return tops;
+  }
+
+  void read_masses(std::int64_t entry, Truth& out) {
+    const std::vector<FourVector> tops = four_tops(entry);
+    const auto mass_of = [&](std::initializer_list<int> members) {
+      if (tops.empty()) return std::numeric_limits<float>::quiet_NaN();
+      FourVector total;
+      for (const int i : members) total += tops[i];
+      return static_cast<float>(total.mass());
+    };
+    out.four_top_mass = mass_of({0, 1, 2, 3});
+    out.top_pair_masses = {mass_of({0, 2}), mass_of({0, 3}), mass_of({1, 2}), mass_of({1, 3})};
   }
 };
 
@@ -167,7 +181,7 @@ struct DelphesFile::Leaves {
     jets.read_flavours(entry, out.jet_flavours);
     const auto values = weights.at(entry);
     out.weights.assign(values.begin(), values.end());
-    out.four_top_mass = particles.four_top_mass(entry);
+    particles.read_masses(entry, out);
   }
 };
 

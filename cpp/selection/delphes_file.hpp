@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,7 +26,8 @@ struct Reconstructed {
 struct Truth {
   std::vector<std::int32_t> jet_flavours;  // -1 where the file has none
   std::vector<float> weights;
-  float four_top_mass = 0;  // NaN where the file has no four generated tops
+  float four_top_mass = 0;                 // NaN where the file has no four generated tops
+  std::array<float, 4> top_pair_masses{};  // of each top with each antitop; NaN likewise
 };
 
 /// One open Delphes file, read without libDelphes. Every fault is a DataError that names it.

@@ -53,6 +53,7 @@ EventsWriter::EventsWriter(std::string path, double jet_pt_min)
   tree_->Branch("entry", &origin_.entry, "entry/L");
   tree_->Branch("weight", &reco_.weight, "weight/F");
   tree_->Branch("four_top_mass", &truth_.four_top_mass, "four_top_mass/F");
+  tree_->Branch("top_pair_masses", truth_.top_pair_masses.data(), "top_pair_masses[4]/F");
   tree_->Branch("met_pt", &reco_.met.pt, "met_pt/F");
   tree_->Branch("met_phi", &reco_.met.phi, "met_phi/F");
   tree_->Branch("n_jet", &n_jets_, "n_jet/I");
@@ -88,6 +89,7 @@ void EventsWriter::write(const Reconstructed& reco, const Truth& truth, const Or
   reco_.leptons = reco.leptons;
   truth_.weights = truth.weights;
   truth_.four_top_mass = truth.four_top_mass;
+  truth_.top_pair_masses = truth.top_pair_masses;
   reco_.jets.clear();
   truth_.jet_flavours.clear();
   for (std::size_t i = 0; i < reco.jets.size(); ++i) {

@@ -5,13 +5,13 @@
 #include <iterator>
 #include <nlohmann/json.hpp>
 
-#include "event/cms.hpp"
+#include "event/cuts.hpp"
 #include "event/errors.hpp"
 
 namespace fourtop {
 namespace {
 
-using nlohmann::json;
+using json = nlohmann::ordered_json;  // the order of the regions matters
 
 constexpr int kNewestFormat = 2;
 
@@ -84,11 +84,29 @@ StoredNetwork read_network(const Safetensors& file, int index, network::Shape sh
   return stored;
 }
 
+template <class Value>
+void read_cut(const json& stored, Value& value) {
+  stored.get_to(value);
+}
+
+void read_cut(const json& stored, std::optional<double>& value) {
+  value = stored.is_null() ? std::nullopt : std::optional(stored.get<double>());
+}
+
+/// Format 1 had only the cuts of `cms`.
 Selection read_selection(const json& stored) {
-  cms::Cuts cuts;
-  cms::for_each_cut([&](const char* name, auto member) { stored.at(name).get_to(cuts.*member); });
-  require(cuts.btag_bit >= 0 && cuts.btag_bit < 32, "Jet.BTag has bits 0 to 31");
-  return cms::selection(cuts);
+  Cuts cuts;
+  for_each_cut([&](const char* name, auto member) {
+    if (stored.contains(name)) read_cut(stored[name], cuts.*member);
+  });
+  const json regions = stored.value("regions", json::object());
+  for (const auto& [name, table] : regions.items()) {
+    Bounds& bounds = cuts.regions.emplace_back(name, Bounds{}).second;
+    for (const auto& [key, value] : table.items()) {
+      if (!value.is_null()) bounds[key] = value;
+    }
+  }
+  return make_selection(cuts);
 }
 
 ModelFile read(const Safetensors& file) {
@@ -99,6 +117,7 @@ ModelFile read(const Safetensors& file) {
              &split = design.at("split"), &radii = design.at("hypergraph");
   const std::string tagger = design.value("tagger", "hgnn-paper");  // all that format 1 had
   require(tagger.starts_with("hgnn"), "is a " + tagger + " model; only an H-GNN runs in C++");
+  require(!design.value("reads_mass", false), "needs a mass; score with `fourtop score --mass`");
 
   using hypergraph::Scheme;
   const Scheme scheme = tagger == "hgnn"
@@ -109,11 +128,13 @@ ModelFile read(const Safetensors& file) {
                   scheme,
                   {scheme.node_features, scheme.edge_features, size.at("width"), size.at("depth")},
                   is_holdout ? split.at("test_share").get<double>() : 1,
+                  split.value("by_region", false),
                   {}};
   const int folds = is_holdout ? 1 : split.at("folds").get<int>(),
             members = size.value("members", 1);
   require(folds > 0 && members > 0, "has no network");
-  for (int fold = 0; fold < folds; ++fold) {
+  const int channels = model.is_by_region ? std::ssize(model.selection.regions) : 1;
+  for (int fold = 0; fold < channels * folds; ++fold) {
     auto& networks = model.folds.emplace_back();
     for (int member = 0; member < members; ++member) {
       networks.push_back(read_network(file, fold * members + member, model.shape));
@@ -124,15 +145,19 @@ ModelFile read(const Safetensors& file) {
 
 }  // namespace
 
-const std::vector<StoredNetwork>* ModelFile::networks_for(std::uint64_t key) const {
+const std::vector<StoredNetwork>* ModelFile::networks_for(std::uint64_t key, int region) const {
   const double uniform = static_cast<double>(key >> 32) / 0x1p32;
-  return uniform >= 1 - scored_share ? &folds[key % folds.size()] : nullptr;
+  if (region < 0 || uniform < 1 - scored_share) return nullptr;
+  const std::size_t count = folds.size() / (is_by_region ? selection.regions.size() : 1);
+  return &folds[(is_by_region ? region * count : 0) + key % count];
 }
 
 ModelFile read_model_file(const std::string& path) {
   try {
     return read(Safetensors(path));
   } catch (const DataError& error) {
+    throw std::runtime_error(path + ": " + error.what());
+  } catch (const std::invalid_argument& error) {
     throw std::runtime_error(path + ": " + error.what());
   } catch (const json::exception&) {
     throw std::runtime_error(path + ": not a whole fourtop model");

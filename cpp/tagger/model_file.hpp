@@ -20,10 +20,11 @@ struct ModelFile {
   hypergraph::Scheme scheme;
   network::Shape shape;
   double scored_share;  // below 1 for a holdout, which has one fold
+  bool is_by_region;    // then the folds of one region follow those of the one before
   std::vector<std::vector<StoredNetwork>> folds;
 
   /// Those that never saw the event, or null. python/fourtop/training/folds.py has the same rule.
-  const std::vector<StoredNetwork>* networks_for(std::uint64_t key) const;
+  const std::vector<StoredNetwork>* networks_for(std::uint64_t key, int region) const;
 };
 
 /// Throws std::runtime_error, which names the file. PyROOT would drop the text of our own kinds.

@@ -45,12 +45,12 @@ class Tagger::Engine {
   explicit Engine(const std::string& path) : model_(read_model_file(path)) {}
 
   double score(const Event& event) {
-    const auto* networks = model_.networks_for(event_key(event));
     std::unique_ptr<Workspace> w = take_workspace();
     model_.selection.select_objects(event, w->objects);
-    const bool is_scored = networks && model_.selection.region_of(w->objects) >= 0;
+    const int region = model_.selection.region_of(w->objects);
+    const auto* networks = model_.networks_for(event_key(event), region);
     const double logit =
-        is_scored ? mean_logit(*networks, *w) : std::numeric_limits<double>::quiet_NaN();
+        networks ? mean_logit(*networks, *w) : std::numeric_limits<double>::quiet_NaN();
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(w));
     return 1 / (1 + std::exp(-logit));

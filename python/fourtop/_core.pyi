@@ -14,13 +14,14 @@ TRIPLET_RADIUS: float
 ROW_ALIGNMENT: int
 
 class Cuts:
+    name: str
     jet_pt_min: float
     jet_eta_max: float
     btag_bit: int
     lepton_pt_min: float
     lepton_eta_max: float
-    electron_isolation_max: float
-    muon_isolation_max: float
+    electron_isolation_max: float | None
+    muon_isolation_max: float | None
     z_mass: float
     z_distance_min: float
     sr2l_jets_min: int
@@ -33,12 +34,20 @@ class Cuts:
     sr3l_ht_min: float
     sr4l_jets_min: int
     sr4l_b_jets_min: int
+    bsm_b_jets_min: int
+    bsm_light_jets_min: int
+    b_jet_eta_max: float | None
+    lepton_pt_by_rank: list[float]
+    pair_mass_min: float
+    met_min: float
+    met_delta_phi_min: float
+    regions: list[tuple[str, dict[str, float]]]
+    only: list[str]
+    @staticmethod
+    def preset(name: str, /) -> Cuts: ...
 
 class Selection:
-    @staticmethod
-    def cms(cuts: Cuts, /) -> Selection: ...
-    @staticmethod
-    def bsm(btag_bit: int, /) -> Selection: ...
+    def __init__(self, cuts: Cuts, /) -> None: ...
     @property
     def regions(self) -> list[str]: ...
 

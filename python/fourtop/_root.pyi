@@ -17,5 +17,5 @@ class EventsWriter:
 
 def count(paths: list[str], selection: Selection, threads: int, job: Job, /) -> _Rows: ...
 def store(
-    paths: list[str], cuts: Cuts, writer: EventsWriter, threads: int, job: Job, /
+    paths: list[str], cuts: Cuts, keeps_all: bool, writer: EventsWriter, threads: int, job: Job, /
 ) -> _Rows: ...

@@ -20,7 +20,8 @@ from fourtop.config import (
     Simulation,
 )
 from fourtop.consistency import inconsistencies, missing_roles
-from fourtop.errors import ConfigError, FourtopError
+from fourtop.constraints import Constraints, read_constraints
+from fourtop.errors import ConfigError, DataError, FourtopError
 from fourtop.selection.inputs import check_delphes_files
 
 _MAX_FAULTS_SHOWN = 8
@@ -60,6 +61,18 @@ class AnalysisFile:
                     check_delphes_files(list(map(self.beside, names)))
             except FourtopError as error:
                 raise ConfigError(f"{self.path}: {place}.files: {error}") from None
+
+    @property
+    def constraints_path(self) -> Path | None:
+        settings = self.plan.two_higgs
+        return self.beside(settings.constraints) if settings and settings.constraints else None
+
+    def constraints(self) -> Constraints | None:
+        settings, path = self.plan.two_higgs, self.constraints_path
+        try:
+            return read_constraints(path, settings) if path and settings else None
+        except DataError as error:
+            raise ConfigError(f"{self.path}: two_higgs.constraints: {error}") from None
 
     def analysis(self, simulated: Mapping[str, Sample] = {}) -> Analysis:
         """With the samples that were to be simulated."""

@@ -11,18 +11,24 @@ from fourtop import _core, formats, progress
 from fourtop.errors import DataError
 from fourtop.run_folder import new_output
 from fourtop.selection.events_file import EventsFile
-from fourtop.training import folds
 from fourtop.training.bundle import Bundle
 
 
 def score_files(
-    model: Path, files: Sequence[Path], target: Path, unseen: bool, threads: int
+    model: Path,
+    files: Sequence[Path],
+    target: Path,
+    unseen: bool,
+    threads: int,
+    mass: float | None = None,
 ) -> tuple[int, int, int]:
     """Returns the numbers of events that were read, were in a signal region, and got a score."""
     from fourtop.selection.event_loop import write_events
 
     torch.set_num_threads(threads)
     bundle = Bundle.load(model)
+    if bundle.design.reads_mass != (mass is not None):
+        raise DataError(f"{model}: {'needs' if mass is None else 'takes no'} --mass")
     cuts = bundle.design.selection
     with new_output(target) as draft, progress.bar("score", transient=True) as report:
         write_events(files, cuts, draft.with_name("events.root"), threads, report)
@@ -36,8 +42,8 @@ def score_files(
             "key": events.keys,
             "region": regions[rows],
             "weight": stored.column("weight")[rows],
-            "fold": folds.fold_of(events.keys, bundle.design.split, unseen).astype(np.int32),
-            "score": bundle.score(events, unseen),
+            "fold": bundle.design.folds(events).scoring(unseen).astype(np.int32),
+            "score": bundle.score(events, unseen, mass),
         }
         metadata = {
             "files": stored.metadata["files"],

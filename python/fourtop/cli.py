@@ -87,12 +87,15 @@ def score(
     unseen: Annotated[
         bool, typer.Option("--unseen", help="The model was not trained on these events.")
     ] = False,
+    mass: Annotated[
+        float | None, typer.Option(min=1, max=1e5, help="In GeV, for the scalar's tagger.")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Score the events of Delphes files that are in the model's signal regions."""
     from fourtop.applying import score_files
 
-    read, selected, scored = score_files(model, files, out, unseen, _count_threads(threads))
+    read, selected, scored = score_files(model, files, out, unseen, _count_threads(threads), mass)
     print(f"Wrote {out}: {selected:,} of {read:,} events are in a signal region.")
     if scored < selected:
         print(
@@ -158,15 +161,12 @@ def cutflow(
     threads: Threads = None,
 ) -> None:
     """Count the events that pass each cut. Needs no analysis file."""
-    from fourtop import _core, progress
+    from fourtop import progress
     from fourtop.config import Cuts
     from fourtop.report import terminal
     from fourtop.selection.event_loop import count_events
 
-    if selection is SelectionName.CMS:
-        regions = Cuts(btag_bit=btag_bit).selection()
-    else:
-        regions = _core.Selection.bsm(btag_bit)
+    regions = Cuts(name=selection.value, btag_bit=btag_bit).selection()
     with progress.bar("cutflow", transient=True) as report:
         flow = count_events(files, regions, _count_threads(threads), report)
     if as_json:

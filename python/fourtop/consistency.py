@@ -1,11 +1,14 @@
 """What can be wrong between the tables of an analysis file. Each fault starts with its key."""
 
+import itertools
 from collections.abc import Iterator
 
-from fourtop.config import Plan, Sample, Tagger
+from fourtop.config import SAME_SIGN_BOUNDS, Plan, Sample, Tagger
 from fourtop.errors import MorphingError
 from fourtop.simulation.detectors import complete_for
 from fourtop.theory.morphing import Morphing
+from fourtop.theory.scalar import ScalarMorphing
+from fourtop.theory.weighted import MORPHINGS
 from fourtop.training.recipes import WIDTH_STEPS
 
 _BUILT_IN_NUISANCES = "luminosity", "mistagging"  # the others' names have a space
@@ -18,33 +21,58 @@ def missing_roles(analysis: Plan) -> Iterator[str]:
 
 
 def inconsistencies(analysis: Plan) -> Iterator[str]:
-    for name, sample in analysis.samples.items():
-        if isinstance(sample, Sample):
-            bounds, cause = sample.filter_bounds, f"samples.{name}.filter"
-        else:
-            bounds = complete_for(analysis.simulation.detector)
-            cause = f"the detector card of samples.{name}"
-        for cut in analysis.selection.looser_than(bounds):
-            yield (
-                f"selection.{cut}: {getattr(analysis.selection, cut):g} asks for events that "
-                f"{cause} ({bounds[cut]:g}) has removed; tighten the cut"
-            )
+    yield from _unfit_cuts(analysis)
     yield from _unfit_widths(analysis)
     yield from _unfit_variations(analysis)
     if analysis.fit.second_axis == "learned" and not analysis.learns_axis:
         yield "fit.second_axis: learning it needs a morphing sample and a contact coefficient"
-    morphing = analysis.named("morphing")
-    if len(morphing) > 1:
-        yield f"samples: {' and '.join(morphing)} are both morphing samples; keep one"
-    elif morphing:
-        try:
-            polynomial = Morphing(analysis.samples[morphing[0]].weights)
-            for coefficient in analysis.coefficients:
-                polynomial.require_scan(coefficient)
-        except MorphingError as error:
-            yield f"samples.{morphing[0]}.weights: {error}"
-    elif analysis.coefficients:
+    for role in MORPHINGS:
+        yield from _unfit_weights(analysis, role)
+    if analysis.coefficients and not analysis.named("morphing"):
         yield 'fit.coefficients: limits need a sample with role = "morphing"'
+    for table, role in (("hhat", "hhat"), ("scalar", "scalar"), ("two_higgs", "scalar")):
+        if table in analysis.model_fields_set and not analysis.named(role):
+            yield f'{table}: this needs a sample with role = "{role}"'
+
+
+def _unfit_cuts(analysis: Plan) -> Iterator[str]:
+    for name, sample in analysis.samples.items():
+        if isinstance(sample, Sample):
+            causes = {f"samples.{name}.filter": sample.filter_bounds}
+        else:
+            causes = {
+                f"the detector card of samples.{name}": complete_for(analysis.simulation.detector),
+                f'samples.{name}.decays = "same-sign"': SAME_SIGN_BOUNDS
+                if sample.is_steered
+                else {},
+            }
+        for cause, bounds in causes.items():
+            for cut in analysis.selection.looser_than(bounds):
+                if cut in bounds:
+                    yield (
+                        f"selection.{cut}: {getattr(analysis.selection, cut):g} asks for events "
+                        f"that {cause} ({bounds[cut]:g}) has removed; tighten the cut"
+                    )
+                else:
+                    yield f"selection.{cut}: asks for events that {cause} has removed; tighten it"
+
+
+def _unfit_weights(analysis: Plan, role: str) -> Iterator[str]:
+    names = analysis.named(role)
+    if len(names) > 1:
+        yield f"samples: {' and '.join(names)} are both {role} samples; keep one"
+    elif names:
+        try:
+            morphing = MORPHINGS[role](analysis.points(role))
+            if isinstance(morphing, Morphing):
+                for coefficient in analysis.coefficients:
+                    morphing.require_scan(coefficient)
+            if isinstance(morphing, ScalarMorphing):
+                widths = *analysis.scalar.widths, analysis.scalar.benchmark_width
+                for mass, width in itertools.product(morphing.masses, widths):
+                    morphing.terms("even", mass, width)
+        except MorphingError as error:
+            yield f"samples.{names[0]}.weights: {error}"
 
 
 def _unfit_widths(analysis: Plan) -> Iterator[str]:
@@ -59,7 +87,7 @@ def _unfit_widths(analysis: Plan) -> Iterator[str]:
 def _unfit_variations(analysis: Plan) -> Iterator[str]:
     rates, weights = analysis.systematics.rates, analysis.systematics.weights
     signals, backgrounds = analysis.named("signal"), analysis.named("background")
-    morphing = analysis.named("morphing")
+    morphing = [name for name, sample in analysis.samples.items() if sample.weights]
     given = [
         (
             f"systematics.rates.{name}.samples",

@@ -1,16 +1,17 @@
 """The `fit` stage: measures with each tagger, and writes the results in every form."""
 
+import functools
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from fourtop import formats, progress
+from fourtop import formats, progress, results
 from fourtop.config import Analysis, Tagger
+from fourtop.constraints import Constraints
 from fourtop.exports.channel import Channel
 from fourtop.exports.files import write_exports
 from fourtop.exports.hepdata import write_submission
 from fourtop.exports.stored import StoredLikelihood
-from fourtop.inference import results
 from fourtop.inference.histograms import plot_objects
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.limits import groups
@@ -19,6 +20,8 @@ from fourtop.inference.scored import join
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.systematics import weight_variations
 from fourtop.layout import AXIS, CONTOURS, DATA, HISTOGRAMS, JET_SHIFTS, NOMINAL, RESULTS
+from fourtop.new_physics.search import Study
+from fourtop.new_physics.studies import common_objects, run_studies
 from fourtop.root_objects import write_objects
 from fourtop.selection.samples import SelectedSample
 from fourtop.theory.morphing import Morphing
@@ -29,15 +32,16 @@ def fit(
     analysis: Analysis,
     samples: Mapping[str, list[SelectedSample]],
     scores_of: Callable[[str, str], Scores],
+    constraints: Constraints | None,
     target: Path,
     threads: int,
     report: progress.Report,
 ) -> None:
     """`samples` has each variant of the events; `scores_of` takes a model's name and a variant."""
     ratios = weight_variations(analysis, samples[NOMINAL])
-    axes = {variant: scores_of(AXIS, variant) for variant in samples if analysis.learns_axis}
 
-    def tagged_by(tagger: Tagger) -> Tagged:
+    def tagged_by(tagger: Tagger, axis: str | None) -> Tagged:
+        axes = {variant: scores_of(axis, variant) for variant in samples if axis}
         scores = {variant: scores_of(tagger, variant) for variant in samples}
         joined = {
             variant: [
@@ -58,20 +62,36 @@ def fit(
         return Tagged(tagger, scores[NOMINAL], joined[NOMINAL], shifted, data)
 
     measured: dict[str, Measurement] = {}
+    studies: dict[str, dict[str, Study]] = {}
     for index, tagger in enumerate(analysis.taggers):
-        share = progress.part(report, index, len(analysis.taggers))
-        measured[tagger] = measure(analysis, tagged_by(tagger), threads, share)
+        share, steps = (
+            progress.part(report, index, len(analysis.taggers)),
+            1 + bool(analysis.hypotheses),
+        )
+        tagged = tagged_by(tagger, AXIS if analysis.learns_axis else None)
+        measured[tagger] = measure(analysis, tagged, threads, progress.part(share, 0, steps))
         _export(analysis, tagger, measured[tagger], target)
+        along, later = functools.partial(tagged_by, tagger), progress.part(share, 1, steps)
+        studies[tagger] = run_studies(analysis, samples[NOMINAL], tagger, along, later)
+        for name, text in (file for s in studies[tagger].values() for file in s.exports.items()):
+            path = target / "exports" / tagger / name
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
 
+    content = results.results(analysis, samples[NOMINAL], measured, studies)
     texts = {
-        RESULTS: formats.dumps("results", results.results(analysis, samples[NOMINAL], measured), 1),
+        RESULTS: formats.dumps("results", content, 1),
         CONTOURS: formats.dumps("contours", {"taggers": results.contours(measured)}),
     }
     for name, text in texts.items():
         (target / name).write_text(text + "\n")
     found, contours = map(json.loads, texts.values())
     write_submission(found, contours["taggers"], target / "exports" / "hepdata")
-    write_objects(target / HISTOGRAMS, dict(plot_objects(analysis, samples[NOMINAL], measured)))
+    objects = dict(plot_objects(analysis, samples[NOMINAL], measured))
+    objects.update(common_objects(analysis, samples[NOMINAL], constraints))
+    for study in (study for own in studies.values() for study in own.values()):
+        objects |= study.objects
+    write_objects(target / HISTOGRAMS, objects)
 
 
 def _export(analysis: Analysis, tagger: str, measured: Measurement, target: Path) -> None:

@@ -19,7 +19,15 @@ Kind = Literal[
     "polynomials",
     "histograms",
 ]
-VERSIONS: dict[Kind, int] = dict.fromkeys(get_args(Kind), 1) | {"model": 2, "results": 2}
+VERSIONS: dict[Kind, int] = dict.fromkeys(get_args(Kind), 1) | {
+    "events": 2,
+    "model": 2,
+    "results": 2,
+}
+
+
+def _keep(_content: dict[str, Any]) -> None:
+    """The next version only adds a branch, which a reader does without."""
 
 
 def _name_the_tagger(content: dict[str, Any]) -> None:
@@ -30,12 +38,17 @@ def _add_empty_measurements(content: dict[str, Any]) -> None:
     content["omissions"] = []
     for tagger in content["taggers"].values():
         tagger |= {key: {} for key in ("signal_strength", "yukawa", "methods", "mass_cuts", "fit")}
-        tagger |= {key: {} for key in ("coverage", "paper_scan", "auc_differences")}
+        tagger |= {key: {} for key in ("coverage", "paper_scan", "auc_differences", "channels")}
         tagger |= dict.fromkeys(["observed", "paper_threshold", "training_auc"])
+        tagger |= dict.fromkeys(["hhat", "scalar", "two_higgs"])
 
 
 # Each brings a content from its version to the next.
-_MIGRATIONS = {("model", 1): _name_the_tagger, ("results", 1): _add_empty_measurements}
+_MIGRATIONS = {
+    ("events", 1): _keep,
+    ("model", 1): _name_the_tagger,
+    ("results", 1): _add_empty_measurements,
+}
 
 
 def dumps(kind: Kind, content: dict[str, Any], indent: int | None = None) -> str:

@@ -11,6 +11,11 @@ JET_SHIFTS = {"jets-up": 1, "jets-down": -1}
 DATA_EVENTS = "events/observed/data.root"
 
 
+def at_mass(name: str, mass: float) -> str:
+    """Among the scores, of a model that reads a mass."""
+    return f"{name}-{mass:.10g}"
+
+
 def events_file(sample: str) -> str:
     return f"events/{sample}.root"
 

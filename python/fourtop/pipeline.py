@@ -5,7 +5,6 @@ needs no torch.
 """
 
 import functools
-import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,18 +12,17 @@ from typing import Any
 
 from fourtop import formats, layout, progress
 from fourtop.analysis_file import AnalysisFile
-from fourtop.config import Analysis, Tagger
+from fourtop.config import HYPOTHESES, Analysis
 from fourtop.errors import FolderError
-from fourtop.layout import AXIS, DATA, JET_SHIFTS, NOMINAL
-from fourtop.run_folder import RunFolder, Step
+from fourtop.layout import DATA, JET_SHIFTS, NOMINAL
+from fourtop.run_folder import RunFolder, Step, file_digest
 from fourtop.selection.inputs import fingerprint, name_for_root
 from fourtop.selection.samples import SelectedSample, load_data, load_samples
 from fourtop.simulation.programs import Generators
 from fourtop.simulation.recipe import make_recipe
 from fourtop.simulation.record import read_record
 from fourtop.simulation.stage import record_step, simulate
-from fourtop.theory.coefficients import CONTACT
-from fourtop.training.recipes import recipe_for
+from fourtop.training.networks import Network, networks, training_settings
 
 STAGES = ("simulate", "select", "train", "fit", "plot")
 
@@ -57,6 +55,8 @@ class Pipeline:
         name_for_root(self._folder.path)
         if "select" in self._stages:
             self._file.check_inputs()
+        if "fit" in self._stages:
+            self._file.constraints()  # a fault in the table should not wait for the training
         last = max(map(STAGES.index, self._stages))
         with self._folder.locked():
             self._simulate()
@@ -120,10 +120,12 @@ class Pipeline:
     def _select(self, _inputs: dict[str, str]) -> dict[str, str]:
         analysis = self._analysis
 
-        def work(output: str, paths: list[Path], staging: Path, report: progress.Report) -> None:
+        def work(
+            output: str, paths: list[Path], whole: bool, staging: Path, report: progress.Report
+        ) -> None:
             from fourtop.selection.event_loop import write_events
 
-            write_events(paths, analysis.selection, staging / output, self._threads, report)
+            write_events(paths, analysis.selection, staging / output, self._threads, report, whole)
 
         due = {name: (s.files, layout.events_file(name)) for name, s in analysis.samples.items()}
         if analysis.data_files:
@@ -137,79 +139,41 @@ class Pipeline:
             else:
                 paths = list(map(self._file.beside, files))
                 inputs = list(map(fingerprint, paths)) if all(p.exists() for p in paths) else None
-            step = Step("select", name, [analysis.selection.model_dump(), files], inputs, [output])
-            made |= self._do(step, functools.partial(work, output, paths))
+            # A hypothesis's cross sections and generated masses need the rejected events too.
+            whole = name in analysis.samples and analysis.samples[name].role in HYPOTHESES
+            settings = [analysis.selection.model_dump(), files, whole]
+            step = Step("select", name, settings, inputs, [output])
+            made |= self._do(step, functools.partial(work, output, paths, whole))
         return made
 
-    def _training_settings(self, tagger: Tagger, **changes: float) -> list[object]:
-        analysis = self._analysis
-        normalisation = {"role", "cross_section", "k_factor", "filter_efficiency", "sum_of_weights"}
-        return [
-            analysis.model_dump(include={"seed", "hypergraph", "split"}),
-            recipe_for(analysis, tagger).model_dump() | changes,
-            {
-                name: None
-                if sample.role == "morphing"
-                else sample.model_dump(include=normalisation)
-                for name, sample in sorted(analysis.samples.items())
-            },
-        ]
-
     def _train(self, inputs: dict[str, str]) -> dict[str, str]:
-        analysis = self._analysis
-        due: dict[Tagger | None, list[object]] = {
-            tagger: self._training_settings(tagger) for tagger in analysis.taggers
-        }
-        if analysis.learns_axis:
-            morphing = analysis.samples[analysis.named("morphing")[0]].model_dump(exclude={"files"})
-            contact = [name for name in analysis.coefficients if name in CONTACT]
-            due[None] = [*self._training_settings("hgnn"), morphing, contact]
         made: dict[str, str] = {}
-        for tagger, settings in due.items():
-            name = tagger or AXIS
-            outputs = [layout.model_file(name), layout.scores_file(name), layout.times_file(name)]
-            step = Step("train", name, settings, _simulated(inputs), outputs)
-            made |= self._do(step, functools.partial(self._train_one, step, tagger))
+        for network in networks(self._analysis):
+            name, model = network.name, layout.model_file(network.name)
+            outputs = [model, *map(layout.scores_file, network.scores), layout.times_file(name)]
+            step = Step("train", name, network.settings, _simulated(inputs), outputs)
+            made |= self._do(step, functools.partial(self._train_one, step, network))
             if self._variants:
-                scored = [layout.scores_file(name, variant) for variant in self._variants]
-                scale, model = analysis.systematics.jet_energy_scale, made[outputs[0]]
-                step = Step("train", f"{name}, apply", [scale, scored], [inputs, model], scored)
-                made |= self._do(step, functools.partial(self._apply, name))
+                scored = [layout.scores_file(n, v) for n in network.scores for v in self._variants]
+                settings = [self._analysis.systematics.jet_energy_scale, scored]
+                step = Step("train", f"{name}, apply", settings, [inputs, made[model]], scored)
+                made |= self._do(step, functools.partial(self._apply, network))
         return made
 
     def _train_one(
-        self, step: Step, tagger: Tagger | None, staging: Path, report: progress.Report
+        self, step: Step, network: Network, staging: Path, report: progress.Report
     ) -> None:
-        """Without a tagger, the fit's axis."""
-        from fourtop.training.axis import train_axis
-        from fourtop.training.checkpoints import Checkpoint
-        from fourtop.training.cross_fit import train_tagger
+        from fourtop.training.stage import train
 
-        analysis, (model_path, scores_path, times_path) = self._analysis, step.outputs
         with self._folder.resumable(step) as checkpoints:
-            rest = self._samples(NOMINAL), self._threads, Checkpoint(checkpoints), report
-            bundle, scores, seconds = (
-                train_tagger(analysis, tagger, *rest) if tagger else train_axis(analysis, *rest)
-            )
-            bundle.save(staging / model_path)
-            scores.save(staging / scores_path)
-            times = {"seconds": round(seconds, 1), "threads": self._threads}
-            (staging / times_path).write_text(json.dumps(times))
+            samples = self._samples(NOMINAL)
+            train(self._analysis, network, samples, self._threads, checkpoints, staging, report)
 
-    def _apply(self, name: str, staging: Path, report: progress.Report) -> None:
-        import torch
+    def _apply(self, network: Network, staging: Path, report: progress.Report) -> None:
+        from fourtop.training.stage import apply
 
-        from fourtop.training.bundle import Bundle
-        from fourtop.training.cross_fit import score_samples
-        from fourtop.training.scores import Scores
-
-        torch.set_num_threads(self._threads)
-        bundle = Bundle.load(self._folder.path / layout.model_file(name))
-        thresholds = Scores.load(self._folder.path / layout.scores_file(name)).thresholds
-        for index, variant in enumerate(self._variants):
-            scores = Scores(score_samples(bundle, self._samples(variant)), thresholds, {})
-            scores.save(staging / layout.scores_file(name, variant))
-            report((index + 1) / len(self._variants))
+        run = self._folder.path
+        apply(network, self._variants, self._samples, self._threads, run, staging, report)
 
     def search(self) -> dict[str, list[dict[str, Any]]]:
         """Each tagger's trials. The stages, which end with `select`, run first."""
@@ -222,7 +186,7 @@ class Pipeline:
                 trials = Trials(self._analysis, tagger, self._samples(NOMINAL), self._threads)
                 for point in grid(self._analysis, tagger):
                     name = "-".join(map(str, [tagger, *point.values()]))
-                    settings = self._training_settings(tagger, **point)
+                    settings = training_settings(self._analysis, tagger, **point)
                     step = Step(
                         "search", name, settings, _simulated(inputs), [f"search/{name}.json"]
                     )
@@ -241,6 +205,8 @@ class Pipeline:
         return found
 
     def _fit(self, inputs: dict[str, str]) -> dict[str, str]:
+        constraints = self._file.constraints() if "fit" in self._stages else None
+
         def work(staging: Path, report: progress.Report) -> None:
             from fourtop.fit_stage import fit
             from fourtop.training.scores import Scores
@@ -249,10 +215,13 @@ class Pipeline:
                 return Scores.load(self._folder.path / layout.scores_file(name, variant))
 
             samples = {name: self._samples(name) for name in (NOMINAL, *self._variants)}
-            fit(self._analysis, samples, scores_of, staging, self._threads, report)
+            fit(self._analysis, samples, scores_of, constraints, staging, self._threads, report)
 
         outputs = [layout.RESULTS, layout.CONTOURS, layout.HISTOGRAMS]
-        return self._do(Step("fit", "", self._analysis.settings(), inputs, outputs), work)
+        table = self._file.constraints_path
+        # Where only the plots are drawn, the table need not be.
+        used = None if table and not table.exists() else [inputs, table and file_digest(table)]
+        return self._do(Step("fit", "", self._analysis.settings(), used, outputs), work)
 
     def _plot(self, inputs: dict[str, str]) -> dict[str, str]:
         def work(staging: Path, report: progress.Report) -> None:

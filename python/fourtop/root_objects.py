@@ -25,6 +25,23 @@ def histogram(
     return made
 
 
+def filled(title: str, values: ArrayLike, weights: ArrayLike, edges: ArrayLike) -> Any:
+    """The first and the last bin also have what lies beyond them."""
+    edges, weights = np.asarray(edges), np.asarray(weights)
+    values = np.clip(values, edges[0], edges[-1])
+    sums, squares = (np.histogram(values, edges, weights=weights**power)[0] for power in (1, 2))
+    return histogram(title, sums, np.sqrt(squares), edges)
+
+
+def histogram_2d(title: str, contents: ArrayLike, x_edges: ArrayLike, y_edges: ArrayLike) -> Any:
+    """In no directory. The first index is x."""
+    x, y = np.array(x_edges, float), np.array(y_edges, float)
+    with ROOT.TDirectory.TContext(ROOT.nullptr):
+        made = ROOT.TH2D(title, title, len(x) - 1, x, len(y) - 1, y)
+    made.SetContent(np.pad(np.asarray(contents, float).T, 1).ravel())
+    return made
+
+
 def graph(x: ArrayLike, y: ArrayLike, title: str = "") -> Any:
     x, y = np.array(x, float), np.array(y, float)
     made = ROOT.TGraph(len(x), x, y) if len(x) else ROOT.TGraph()

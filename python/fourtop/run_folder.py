@@ -46,7 +46,7 @@ def file_digest(path: Path) -> str:
 def code_version(subpackage: str = "") -> str:
     """A digest of the installed code, which also tells two builds of one release apart."""
     files = sorted((Path(__file__).parent / subpackage).rglob("*"))
-    code = {".py", ".so", ".C", ".h", ".html", ".tcl", ".mk", ""}
+    code = {".py", ".so", ".C", ".h", ".html", ".tcl", ".mk", ".f", ""}
     return _digest([file_digest(f) for f in files if f.suffix in code and f.is_file()])
 
 

@@ -34,7 +34,8 @@ def sample(role, count, seed=0, spread=0.0, rate=1.0):
     weights = rng.normal(1, spread, count) * rate / count
     # The rate goes as 1 - 2c + c², and vanishes at c = 1.
     at_points = np.outer(weights, [1, 0, 4])
-    return ScoredSample(role, role, scores, ht, scores > 0.5, summary, weights, at_points, 2 * ht)
+    columns = scores, ht, scores > 0.5, summary, weights, at_points, 2 * ht
+    return ScoredSample(role, role, *columns, np.arange(count, dtype=np.uint64))
 
 
 def samples(morphing_events=2000, morphing_rate=0.2):

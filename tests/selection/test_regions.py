@@ -1,9 +1,9 @@
 import collections
+import itertools
 import math
 
 import pytest
 
-from fourtop import _core
 from fourtop.config import Cuts
 from fourtop.selection.event_loop import count_events
 from support import delphes, physics
@@ -24,7 +24,7 @@ def sample(tmp_path_factory):
     [
         (CMS, physics.cms_region),
         (Cuts(btag_bit=1).selection(), lambda e: physics.cms_region(e, bit=1)),
-        (_core.Selection.bsm(0), physics.bsm_region),
+        (Cuts(name="bsm").selection(), physics.bsm_region),
     ],
 )
 def test_regions_match_a_literal_selection(sample, selection, literal, threads):
@@ -81,3 +81,40 @@ PAIR = [lepton(), lepton(phi=2)]
 def test_values_on_a_cut(tmp_path, candidate, selected):
     flow = count_events([delphes.write(tmp_path / "one.root", [candidate])], CMS)
     assert flow.regions["SR2l"].events == selected
+
+
+def test_cuts_by_rank_a_low_mass_veto_and_the_users_regions(sample):
+    events, path = sample
+
+    def literal(event):
+        jets, leptons = physics.cms_objects(event)
+        pts = sorted((x.pt for x in leptons), reverse=True)
+        pairs = [(a, b) for a, b in itertools.combinations(leptons, 2) if a.kind == b.kind]
+        if any(pt < least for pt, least in zip(pts, [45, 20], strict=False)):
+            return None
+        if any(physics.mass(pair) < 30 for pair in pairs):
+            return None
+        if physics.cms_region(event) == "SR3l":
+            return "SR3l"
+        on_z = any(
+            a.charge != b.charge and abs(physics.mass([a, b]) - 91.19) <= 10 for a, b in pairs
+        )
+        if on_z and 1 <= len(jets) <= 5 and physics.met_of(event).pt >= 30:
+            return "onZ"
+        ht, light = sum(j.pt for j in jets), sum(j.kind == "light" for j in jets)
+        is_charged = abs(sum(x.charge for x in leptons)) >= 1
+        return "rest" if is_charged and light >= 2 and 200 <= ht <= 400 else None
+
+    cuts = Cuts(
+        lepton_pt_by_rank=[45, 20],
+        pair_mass_min=30,
+        only=["SR3l", "onZ", "rest"],
+        regions={
+            "onZ": {"z_distance_max": 10, "jets_max": 5, "met_min": 30},
+            "rest": {"charge_min": 1, "light_jets_min": 2, "ht_min": 200, "ht_max": 400},
+        },
+    )
+    counts, wanted = count_events([path], cuts.selection()).regions, list(map(literal, events))
+    assert list(counts) == cuts.only
+    for name, row in counts.items():
+        assert row.events == wanted.count(name) > 50

@@ -60,7 +60,7 @@ def test_the_papers_observables(tmp_path):
 
     summary = load(tmp_path, EVENTS)[1].summary
     wanted = sorted(observables(event) for event in EVENTS if physics.cms_region(event))
-    np.testing.assert_allclose(sorted(row[4:] for row in summary.tolist()), wanted, 1e-5)
+    np.testing.assert_allclose(sorted(row[5:] for row in summary.tolist()), wanted, 1e-5)
 
 
 def with_tags(count, b_efficiency, mistag_rate, seed):
@@ -133,3 +133,28 @@ def test_scale_weights_change_the_shape_alone_and_the_users_the_rate_too(tmp_pat
         DataError, match=r"has 3 entries, but systematics.weights.mine needs entry 3"
     ):
         load(tmp_path, events, systematics=own)
+
+
+@pytest.mark.parametrize("scale", [0.9, 1.1])
+@pytest.mark.parametrize(
+    "table", [{"name": "bsm"}, {"only": ["x"], "regions": {"x": {"jets_max": 6, "met_min": 60}}}]
+)
+def test_the_events_file_has_all_that_a_jet_scale_moves_in(tmp_path, table, scale):
+    cuts, source = Cuts(**table), delphes.write(tmp_path / "in.root", EVENTS)
+    sample = {"role": "background", "files": ["x"], "cross_section": 1}
+    analysis, keys = Analysis(samples={"x": sample}, selection=cuts), []
+    for keeps_all, jet_scale in [(True, scale), (False, scale), (False, 1)]:
+        write_events([source], cuts, tmp_path / "e", keeps_all=keeps_all)
+        keys.append(set(load_samples(analysis, {"x": tmp_path / "e"}, jet_scale)[0].events.keys))
+    assert keys[0] == keys[1]
+    assert keys[1] - keys[2]
+
+
+def test_the_four_top_mass_is_that_of_all_objects_and_met(tmp_path):
+    wanted = [
+        physics.mass([*jets, *leptons, physics.met_of(event)])
+        for event in EVENTS
+        if physics.cms_region(event)
+        for jets, leptons in [physics.cms_objects(event)]
+    ]
+    assert np.sort(load(tmp_path, EVENTS)[1].summary["total_mass"]) == pytest.approx(sorted(wanted))

@@ -12,6 +12,7 @@ from fourtop.simulation.weights import GENERATION_POINT, morphing_points
 from fourtop.theory.morphing import Morphing, terms
 
 TTH = 'process = "ttH"\n'
+SCALAR = 'process = "tttt"\nrole = "scalar"\n'
 
 
 @pytest.mark.parametrize(
@@ -37,6 +38,11 @@ TTH = 'process = "ttH"\n'
         (TTH + 'run_card = { global_flag = "$(shell ls)" }', "must be a number"),
         (TTH + "parameters = { MT = 172, mt = 171 }", "MT is given twice"),
         (TTH + "parameters = { xiEven = 1, MS = 700 }", "give its mass MS and its width WS"),
+        (TTH + "masses = [500]", '`masses` belongs to a sample with role = "scalar"'),
+        (SCALAR + "masses = [300]", "masses[0]: should be greater than or equal to 360"),
+        (SCALAR + "masses = 500", "samples.x.masses: must be a list"),
+        (SCALAR + "[scalar]\nwidths = [0.5]", "do not reach a width of 0.5 of the mass"),
+        (TTH + "[selection.regions.a]", 'a: asks for events that samples.x.decays = "same-sign"'),
         (TTH + "[simulation]\nenergy = 13.6", "simulation.energy: is in GeV"),
         (TTH + '[simulation]\npythia = { "24:onMode" = false }', "normalisation would not follow"),
         (TTH + '[simulation]\npythia = { "Random:seed" = 1 }', "sets Random:seed itself"),

@@ -15,3 +15,15 @@ def twice_nll(workspace, strength):
         return float(
             pyhf.infer.mle.fixed_poi_fit(strength, parsed.data(model), model, **options)[1]
         )
+
+
+def cls(workspace, strength=1.0):
+    """The five expected values, and the observed one."""
+    with warnings.catch_warnings(action="ignore"):
+        pyhf.set_backend("numpy", pyhf.optimize.scipy_optimizer(tolerance=1e-9))
+        parsed = pyhf.Workspace(workspace)
+        model = parsed.model()
+        observed, expected = pyhf.infer.hypotest(
+            strength, parsed.data(model), model, test_stat="qtilde", return_expected_set=True
+        )
+        return list(map(float, expected)), float(observed)

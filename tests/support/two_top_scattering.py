@@ -46,7 +46,8 @@ def _direct(incoming, outgoing, m):
         return coupling / (t - m["MH"] ** 2) - scalars(1, 0) * hhat / m["MH"] ** 2
 
     linear_in_hhat = higgs(0) + m["Hhat"] * (higgs(1) - higgs(-1)) / 2
-    exchange = linear_in_hhat + scalars(m["xiEven"], m["xiOdd"]) / (t - m["MS"] ** 2)
+    heavy = scalars(m["xiEven"], m["xiOdd"]) + scalars(0, m["xiA"])
+    exchange = linear_in_hhat + heavy / (t - m["MS"] ** 2)
     yukawa_squared = m["MT"] ** 2 * np.sqrt(2) * m["Gf"]
     mixed = vectors(LEFT, RIGHT) + vectors(RIGHT, LEFT)
     contact = 2 * m["ctt"] * vectors(RIGHT, RIGHT) + 2 * m["cQQ1"] * vectors(LEFT, LEFT)

@@ -83,14 +83,14 @@ def test_training_stops_early_and_keeps_the_best_epoch(toy):
     _, rows = folds.training_and_validation(events.keys, bundle.design.split, 0)
     logits = bundle.models[0](*bundle.design.inputs(events).batch(rows)).detach().numpy()
     each = np.logaddexp(0, logits) - is_signal[rows] * logits
-    kept = np.average(each, weights=loss_weights(samples, is_signal)[rows])
+    kept = np.average(each, weights=loss_weights(samples, is_signal, 0 * is_signal)[rows])
     assert kept == pytest.approx(min(losses), 1e-5)
 
 
 def test_classes_are_balanced_and_backgrounds_keep_their_shares(toy):
     parts = [[1.0, 1.0], [3.0, 3.0], [4.0, -2.0]]
     samples = [dataclasses.replace(toy[1][0], weights=np.array(weights)) for weights in parts]
-    weights = loss_weights(samples, np.arange(6) < 2)
+    weights = loss_weights(samples, np.arange(6) < 2, np.zeros(6))
     assert weights.tolist() == pytest.approx([1.5, 1.5, 1.125, 1.125, 0.5, 0.25])
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Process, Templates
-from fourtop.theory.coefficients import COEFFICIENTS, Point, tth_scale
+from fourtop.theory.coefficients import COEFFICIENTS, Point, coefficients_in, tth_scale
 from fourtop.theory.polynomials import monomials
 
 Floats = NDArray[np.float64]
@@ -52,7 +52,7 @@ class Channel:
         """Its `Process.bins` at the point."""
         if not point:
             return self.templates.signal.bins
-        model = SignalModel.of(self.templates, list(point))
+        model = SignalModel.of(self.templates, coefficients_in(point))
         bins = np.tensordot(monomials(model.exponents, list(point.values())), model.signal, 1)
         return np.where(bins[0] > 0, bins, 0) if clip else bins
 

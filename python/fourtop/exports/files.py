@@ -14,7 +14,7 @@ from fourtop.exports.roofit import Workspace
 from fourtop.exports.stored import StoredLikelihood
 from fourtop.inference.signal_model import SignalModel
 from fourtop.run_folder import new_output
-from fourtop.theory.coefficients import CONTACT, YUKAWA, Coefficient, Point
+from fourtop.theory.coefficients import CONTACT, YUKAWA, Coefficient, Point, coefficients_in
 from fourtop.theory.morphing import Morphing
 
 Group = tuple[Coefficient, ...]
@@ -44,7 +44,9 @@ def export_again(
         raise DataError(f"{path}: no such file; a run keeps its likelihoods in likelihoods/")
     stored = StoredLikelihood.load(path)
     templates = stored.templates
-    if point and not (templates.points and Morphing(templates.points).determines(list(point))):
+    if point and not (
+        templates.points and Morphing(templates.points).determines(coefficients_in(point))
+    ):
         raise MorphingError(f"{path}: its weights do not determine {' with '.join(point)}")
     if not observed:
         luminosity = luminosity or stored.luminosity

@@ -64,6 +64,7 @@ def _tables(results: Json, contours: Json) -> Iterator[tuple[str, str, list[Json
             )
             for key in list(bins)[:2]
         ]
+        ranges += [_variable("Channel", bins["channel"])] if "channel" in bins else []
         yield (
             f"Bins, {name}",
             "Expected SM events in the bins of the likelihood, before the fit.",

@@ -1,18 +1,41 @@
-"""A pyhf workspace, at one point of the coefficients."""
+"""A pyhf workspace, at one point of the coefficients or of a hypothesis."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from fourtop.exports.channel import CHANNEL, STRENGTH, Channel, Entry
+from fourtop.exports.channel import CHANNEL, STRENGTH, Channel, Entry, Floats
 from fourtop.theory.coefficients import Point
 
 _STRENGTH_MAX = 100
 
 
 def workspace(channel: Channel, point: Point) -> dict[str, Any]:
+    signal, *backgrounds = channel.entries(point)
+    return _workspace(channel, [signal], backgrounds)
+
+
+def search_workspace(channel: Channel, change: Floats, tth: float) -> dict[str, Any]:
+    """The strength scales this change of the four tops' `Process.bins`, and that of ttH."""
+    templates = channel.templates
+    signal, *backgrounds = channel.entries({})
+    new = [channel.entry("new_physics", replace(templates.signal, bins=change), None)]
+    for part, entry in zip(templates.backgrounds, backgrounds, strict=True):
+        if part.follows_tth and tth != 1:
+            changed = replace(part, bins=part.bins * (tth - 1))
+            new.append(channel.entry(f"{entry.name}_change", changed, 0 * entry.counts))
+    # pyhf divides the errors by the sum of all that has some, the changes included.
+    growth = 1 + sum(entry.counts for entry in new[1:]) / sum(e.counts for e in backgrounds)
+    grown = [replace(e, errors=growth * e.errors) for e in backgrounds if e.errors is not None]
+    return _workspace(channel, new, [signal, *grown])
+
+
+def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> dict[str, Any]:
+    strength = [{"name": STRENGTH, "type": "normfactor", "data": None}]
     samples = [
-        {"name": entry.name, "data": entry.counts.tolist(), "modifiers": list(_modifiers(entry))}
-        for entry in channel.entries(point)
+        {"name": entry.name, "data": entry.counts.tolist(), "modifiers": [*own, *_modifiers(entry)]}
+        for entries, own in ((scaled, strength), (others, []))
+        for entry in entries
     ]
     parameters = [{"name": STRENGTH, "inits": [1], "bounds": [[0, _STRENGTH_MAX]]}]
     return {
@@ -24,9 +47,7 @@ def workspace(channel: Channel, point: Point) -> dict[str, Any]:
 
 
 def _modifiers(entry: Entry) -> Iterator[dict[str, Any]]:
-    if entry.errors is None:
-        yield {"name": STRENGTH, "type": "normfactor", "data": None}
-    else:
+    if entry.errors is not None:
         yield {"name": "simulation", "type": "staterror", "data": entry.errors.tolist()}
     for name, factor in entry.factors.items():
         yield {"name": name, "type": "normsys", "data": {"hi": factor, "lo": 1 / factor}}

@@ -1,5 +1,6 @@
 """Disjoint bins in the score and a second axis, by a rule that never looks at a limit."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +42,7 @@ class Binning:
         """The sum of `weights`, one for each event of the sample, in each bin."""
         return np.asarray(self.matrix(sample) @ weights)
 
-    def ranges(self, index: int) -> dict[str, list[float | None]]:
+    def ranges(self, index: int) -> dict[str, Any]:
         """The extent of one bin; None stands for no upper edge."""
         rows, columns = np.nonzero(self.bins == index)
         scores: list[float | None] = [0.0, *self.score_edges.tolist(), 1.0]
@@ -50,6 +51,44 @@ class Binning:
             "score": [scores[rows.min()], scores[rows.max() + 1]],
             self.axis_name: [axis[columns.min()], axis[columns.max() + 1]],
         }
+
+
+@dataclass(frozen=True)
+class ChannelBinning:
+    """The bins of each region in turn."""
+
+    channels: dict[str, Binning]
+
+    @classmethod
+    def of(cls, names: Sequence[str], choose: Callable[[int], Binning]) -> "ChannelBinning":
+        channels = {}
+        for index, name in enumerate(names):
+            try:
+                channels[name] = choose(index)
+            except FitError as error:
+                raise FitError(f"{error} in {name}") from None
+        return cls(channels)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.channels.values()))
+
+    @property
+    def axis_name(self) -> str:
+        return next(iter(self.channels.values())).axis_name
+
+    def rows(self, channel: int) -> slice:
+        return slice(*np.cumsum([0, *map(len, self.channels.values())])[channel : channel + 2])
+
+    def matrix(self, sample: ScoredSample) -> Any:
+        blocks = [
+            binning.matrix(sample).multiply(sample.summary["region"] == index)
+            for index, binning in enumerate(self.channels.values())
+        ]
+        return sparse.vstack(blocks, format="csc")
+
+    def ranges(self, index: int) -> dict[str, Any]:
+        name, own = [(n, i) for n, each in self.channels.items() for i in range(len(each))][index]
+        return self.channels[name].ranges(own) | {"channel": name}
 
 
 def equal_shares(values: Floats, weights: Floats, count: int) -> Floats:
@@ -80,11 +119,29 @@ def choose_binning(
     if not _is_enough(sums.sum(axis=(0, 1)), needed):
         raise FitError(
             f"fit.effective_background_min: the backgrounds have fewer than {needed:g} effective "
-            "events in all; add events"
+            "events; add events"
         )
     if learned_edges is None:
         return Binning(score_edges, axis_edges, _number_bins(sums, needed))
     return Binning(score_edges, axis_edges, _number_bins(sums.swapaxes(0, 1), needed).T, "axis")
+
+
+def choose_bins(
+    signal: ScoredSample,
+    background: ScoredSample,
+    settings: Fit,
+    channels: Sequence[str],
+    learned_edges: Floats | None = None,
+) -> Binning | ChannelBinning:
+    """For each channel, if there are any."""
+
+    def choose(channel: int | None) -> Binning:
+        own = signal.in_channel(channel)
+        if own.weights.sum() <= 0:
+            raise FitError("samples: no signal is left to make bins of; add events")
+        return choose_binning(own, background.in_channel(channel), settings, learned_edges)
+
+    return ChannelBinning.of(channels, choose) if channels else choose(None)
 
 
 def _number_bins(sums: Floats, needed: float) -> NDArray[np.int64]:

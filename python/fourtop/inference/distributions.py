@@ -9,19 +9,18 @@ from numpy.typing import NDArray
 from fourtop import _core
 from fourtop.config import Analysis
 from fourtop.inference.measurement import Measurement
-from fourtop.inference.scored import ScoredSample, pooled
-from fourtop.root_objects import graph, histogram
+from fourtop.inference.roc import Roc
+from fourtop.inference.scored import pooled
+from fourtop.root_objects import filled, graph, histogram
 from fourtop.selection.samples import SelectedSample
-from fourtop.theory.coefficients import Point
+from fourtop.theory.coefficients import PARAMETERS, Point, coefficients_in
 from fourtop.theory.morphing import Morphing
-from fourtop.training.metrics import Ranking
 from fourtop.training.scores import Scores
 
 Floats = NDArray[np.float64]
 Objects = Iterator[tuple[str, Any]]
 
 _SCORE_EDGES = np.linspace(0, 1, 21)
-_ROC_POINTS = 500
 _OBSERVABLE_EDGES = {
     "jet1_pt": np.linspace(0, 1000, 11),
     "lepton1_pt": np.linspace(0, 500, 11),
@@ -33,35 +32,25 @@ _NODE_KINDS = "b jet", "light jet", "electron", "muon", "MET"
 _PT_SHARE, _ETA, _PHI, _KIND = 0, 1, 2, slice(5, 10)
 
 
-def _filled(title: str, values: Floats, weights: Floats, edges: Floats) -> Any:
-    """The last bin has the overflow too."""
-    values = np.minimum(values, edges[-1])
-    sums, squares = (np.histogram(values, edges, weights=weights**power)[0] for power in (1, 2))
-    return histogram(title, sums, np.sqrt(squares), edges)
-
-
 def of_scores(tagger: str, measured: Measurement, luminosity: float) -> Objects:
     training = measured.scores.training
-    title = f"AUC {training['auc']:.3f} #pm {training['auc_error']:.3f}"
-    yield f"roc/{tagger}", graph(*_roc(measured.samples), title)
+    both = [pooled(measured.samples, role) for role in ("signal", "background")]
+    if not training.get("channels"):
+        yield f"roc/{tagger}", Roc(*both).graph(training)
+    for index, (name, auc) in enumerate(training.get("channels", {}).items()):
+        yield (
+            f"roc_panels/channels/{name}/{tagger}",
+            Roc(*(s.in_channel(index) for s in both)).graph(auc),
+        )
     for sample in measured.samples:
-        if sample.role != "morphing":
+        if sample.role not in PARAMETERS:
             role = "signal" if sample.role == "signal" else "background"
-            filled = _filled(sample.name, sample.scores, luminosity * sample.weights, _SCORE_EDGES)
-            yield f"scores/{tagger}/{role}/{sample.name}", filled
+            counts = filled(sample.name, sample.scores, luminosity * sample.weights, _SCORE_EDGES)
+            yield f"scores/{tagger}/{role}/{sample.name}", counts
     for events, shapes in training["score_shapes"].items():
         for role, (shares, errors) in shapes.items():
             edges = np.linspace(0, 1, len(shares) + 1)
             yield f"overtraining/{tagger}/{events}/{role}", histogram(role, shares, errors, edges)
-
-
-def _roc(samples: list[ScoredSample]) -> tuple[Floats, Floats]:
-    both = [pooled(samples, role) for role in ("signal", "background")]
-    is_signal = np.repeat([True, False], [len(sample.scores) for sample in both])
-    ranking = Ranking(np.concatenate([sample.scores for sample in both]), is_signal)
-    signal, background = ranking.roc(np.concatenate([sample.weights for sample in both]))
-    kept = np.unique(np.linspace(0, len(signal) - 1, _ROC_POINTS).round().astype(int))
-    return background[kept], signal[kept]
 
 
 def of_observables(tagger: str, measured: Measurement) -> Objects:
@@ -75,14 +64,16 @@ def of_observables(tagger: str, measured: Measurement) -> Objects:
     }
     for sample in (sample for sample in measured.samples if sample.role == "morphing"):
         morphing = Morphing(measured.templates.points)
-        for point in (point for point in _BENCHMARKS if morphing.determines(list(point))):
+        for point in (
+            point for point in _BENCHMARKS if morphing.determines(coefficients_in(point))
+        ):
             ((coefficient, value),) = point.items()
             weights = sample.point_weights @ morphing.mixture(point)
             curves[f"benchmark/{coefficient} = {value}"] = sample, weights
     for label, (sample, weights) in curves.items():
         tagged = weights * (sample.scores > threshold)
         for name, edges in _OBSERVABLE_EDGES.items() if tagged.sum() > 0 else ():
-            shape = _filled(name, sample.summary[name], tagged / tagged.sum(), edges)
+            shape = filled(name, sample.summary[name], tagged / tagged.sum(), edges)
             yield f"observables/{tagger}/{name}/{label}", shape
 
 

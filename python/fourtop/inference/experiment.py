@@ -20,7 +20,7 @@ _FOR_THRESHOLDS, _FOR_COVERAGE = 0, 1
 
 
 def determined_planes(analysis: Analysis) -> list[Plane]:
-    points = [point for sample in analysis.samples.values() for point in sample.weights]
+    points = analysis.points("morphing")
     return [pair for pair in planes(analysis.coefficients) if Morphing(points).determines(pair)]
 
 

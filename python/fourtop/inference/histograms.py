@@ -12,9 +12,9 @@ from fourtop.inference.contours import Region
 from fourtop.inference.intervals import Interval
 from fourtop.inference.limits import Limits
 from fourtop.inference.measurement import Measurement, Outcome, number_key
+from fourtop.inference.shapes import shapes
 from fourtop.inference.strength import Strength
-from fourtop.pyroot import ROOT
-from fourtop.root_objects import graph, histogram
+from fourtop.root_objects import graph, histogram, histogram_2d
 from fourtop.selection.samples import SelectedSample
 from fourtop.theory import references
 
@@ -29,6 +29,7 @@ def plot_objects(
     if analysis.data:
         yield "data_luminosity", number_key(analysis.data.luminosity)
     yield from distributions.event_display(analysis, samples, next(iter(taggers.values())).scores)
+    yield from shapes(analysis, samples)
     for tagger, measured in taggers.items():
         yield from distributions.of_scores(tagger, measured, analysis.luminosities[0])
         yield from distributions.of_observables(tagger, measured)
@@ -95,8 +96,9 @@ def _fit(place: str, measured: Measurement) -> Objects:
     total = histogram(binning.axis_name, sum(strength.fitted.values()), strength.fitted_errors)
     digits = 0 if binning.axis_name == "ht" else 2
     for index in range(len(binning)):
-        (score, _), (second, _) = binning.ranges(index).values()
-        total.GetXaxis().SetBinLabel(index + 1, f"{score:.2f}, {second:.{digits}f}")
+        (score, _), (second, _), *channel = binning.ranges(index).values()
+        label = " ".join([*channel, f"{score:.2f}, {second:.{digits}f}"])
+        total.GetXaxis().SetBinLabel(index + 1, label)
     yield f"{place}/total", total
     if strength.nuisances:
         yield from _nuisances(place, strength)
@@ -109,9 +111,7 @@ def _nuisances(place: str, strength: Strength) -> Objects:
     yield f"{place}/impact_up", histogram("up", [up for up, _ in impacts])
     yield f"{place}/impact_down", histogram("down", [down for _, down in impacts])
     pulled, size = histogram("pulls", pulls, errors), len(names) + 1
-    with ROOT.TDirectory.TContext(ROOT.nullptr):
-        matrix = ROOT.TH2D("correlations", "", size, 0, size, size, 0, size)
-    matrix.SetContent(np.pad(strength.correlations[::-1], 1).ravel())
+    matrix = histogram_2d("correlations", strength.correlations[::-1].T, *[range(size + 1)] * 2)
     for index, name in enumerate(["#mu", *names]):
         matrix.GetXaxis().SetBinLabel(index + 1, name)
         matrix.GetYaxis().SetBinLabel(size - index, name)

@@ -62,8 +62,8 @@ class Likelihood:
 
         processes, shapes = [templates.signal, *templates.backgrounds], len(templates.shapes)
         factors = [[part.factors.get(name, 1) for name in self.nuisances] for part in processes]
-        # A strength stops at its own bound; a cushion there would hold it at zero.
-        rates = templates.signal.bins[0] * bool(model.names), templates.background
+        # A strength has no constant term, and so no cushion, which would hold it at zero.
+        rates = model.signal[0, 0], templates.background
         self._cushions = _CUSHION * luminosity * np.array(rates)
         self._compiled = _core.BinnedModel(
             self._n_interests,
@@ -123,8 +123,10 @@ class Likelihood:
             )
         return values, points
 
-    def minimise(self, starts: Floats, free: NDArray[np.bool]) -> tuple[Floats, Floats]:
-        values, points = self.attempt(starts, free)
+    def minimise(
+        self, starts: Floats, free: NDArray[np.bool], data: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        values, points = self.attempt(starts, free, data)
         if np.isnan(values).any():
             raise self._failure(f"did not converge from {1 + _RETRIES} starts")
         return values, points

@@ -10,7 +10,8 @@ from fourtop import progress
 from fourtop.config import Analysis, Tagger
 from fourtop.errors import ConfigError
 from fourtop.inference import paper
-from fourtop.inference.binning import Binning, choose_binning, equal_shares
+from fourtop.inference.binning import Binning, ChannelBinning, choose_bins, equal_shares
+from fourtop.inference.counting import count_significances
 from fourtop.inference.experiment import Experiment, determined_planes
 from fourtop.inference.limits import Finder, Limits
 from fourtop.inference.scored import ScoredSample, from_template, pooled
@@ -36,6 +37,11 @@ class Tagged:
     shifted: Shifted | None = None
     data: ScoredSample | None = None
 
+    def with_estimates(self, analysis: Analysis) -> list[ScoredSample]:
+        """The samples, and the user's own backgrounds."""
+        estimates = (from_template(*named, self.samples) for named in analysis.templates.items())
+        return [*self.samples, *estimates]
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -53,7 +59,7 @@ class Outcome:
 class Measurement:
     scores: Scores
     samples: list[ScoredSample]
-    binning: Binning
+    binning: Binning | ChannelBinning
     templates: Templates
     expected: list[Outcome]
     observed: Outcome | None
@@ -68,12 +74,9 @@ def number_key(value: float) -> str:
 def measure(
     analysis: Analysis, tagged: Tagged, threads: int = 1, report: progress.Report = progress.ignore
 ) -> Measurement:
-    fit = analysis.fit
-    estimates = [from_template(*named, tagged.samples) for named in analysis.templates.items()]
-    samples = [*tagged.samples, *estimates]
-    binning = choose_binning(
-        pooled(samples, "signal"), pooled(samples, "background"), fit, _edges(analysis, samples)
-    )
+    fit, samples = analysis.fit, tagged.with_estimates(analysis)
+    both = pooled(samples, "signal"), pooled(samples, "background")
+    binning = choose_bins(*both, fit, analysis.channels, _edges(analysis, samples))
     templates = fill_templates(analysis, samples, binning, tagged.shifted)
     data_sets: list[tuple[float, Floats | None]] = [(at, None) for at in analysis.luminosities]
     data_sets += _observed(analysis, tagged, binning)
@@ -145,10 +148,12 @@ def _finder(
     return Finder(EffectiveEvents(templates.points, weights), analysis.fit.effective_morphing_min)
 
 
-def _observed(analysis: Analysis, tagged: Tagged, binning: Binning) -> list[tuple[float, Floats]]:
+def _observed(
+    analysis: Analysis, tagged: Tagged, binning: Binning | ChannelBinning
+) -> list[tuple[float, Floats]]:
     data = analysis.data
     if data and tagged.data:
-        return [(data.luminosity, binning.sum(tagged.data, tagged.data.weights))]
+        return [(data.luminosity, binning.matrix(tagged.data) @ tagged.data.weights)]
     if not data or tagged.tagger not in data.counts:
         return []
     counts = data.counts[tagged.tagger]
@@ -158,14 +163,3 @@ def _observed(analysis: Analysis, tagged: Tagged, binning: Binning) -> list[tupl
             "a run without [data] lists the bins in results.json"
         )
     return [(data.luminosity, np.array(counts, float))]
-
-
-def count_significances(s: float, b: float) -> dict[str, float | None]:
-    """s/√(s+b) and √(2((s+b) ln(1+s/b) − s)), which know of no systematic uncertainty."""
-    defined = s > 0 and b > 0
-    return {
-        "signal": s,
-        "background": b,
-        "s_over_sqrt_s_plus_b": s / math.sqrt(s + b) if defined else None,
-        "asimov": math.sqrt(max(0, 2 * ((s + b) * math.log1p(s / b) - s))) if defined else None,
-    }

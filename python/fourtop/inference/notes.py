@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourtop.config import Analysis, Cuts
+from fourtop.config import Analysis, Thresholds
 from fourtop.inference.experiment import determined_planes
 from fourtop.inference.limits import planes
 from fourtop.inference.systematics import scale_variations
@@ -13,6 +13,7 @@ from fourtop.selection.samples import SelectedSample
 from fourtop.selection.variations import UNKNOWN_FLAVOUR
 from fourtop.theory.coefficients import YUKAWA
 from fourtop.theory.morphing import Morphing
+from fourtop.theory.weighted import MORPHINGS
 
 
 def notes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
@@ -30,14 +31,21 @@ def notes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
             "the Yukawa coupling, so ctHRe is mirrored about 16.4."
         )
     for name, sample in analysis.samples.items():
-        defaults = {cut: value for cut, value in Cuts() if cut not in sample.filter_bounds}
+        defaults = {
+            cut: value
+            for cut, value in Thresholds()
+            if value is not None and cut not in sample.filter_bounds
+        }
         if sample.filter_efficiency < 1 and (loosened := analysis.selection.looser_than(defaults)):
             yield (
                 f"{name} was filtered, and its `filter` does not say whether it is complete for "
                 f"your {', '.join(loosened)}. If it is not, its yield is too low."
             )
-    if analysis.coefficients:
-        yield from _morphing_mismatch(analysis, samples)
+    used = analysis.hypotheses + ["morphing"] * bool(analysis.coefficients)
+    for weighted in (sample for sample in samples if sample.role in used):
+        yield from _morphing_mismatch(analysis, weighted, samples)
+    if analysis.hypotheses and analysis.data and analysis.data.counts:
+        yield "Limits on Ĥ and the scalar are only expected ones: their bins need data.files."
 
 
 def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
@@ -52,6 +60,13 @@ def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str
         yield f"Without scale weights, no scale changes the shape of {', '.join(unvaried)}."
     if unknown := [s.name for s in samples if np.any(s.jet_flavours == UNKNOWN_FLAVOUR)]:
         yield f"Without Jet.Flavor, every tagged jet of {', '.join(unknown)} varies as a b jet."
+    if analysis.named("hhat"):
+        yield "Ĥ changes four tops and the ttH rate, and nothing else."
+    if analysis.named("scalar"):
+        yield (
+            "The scalar changes only four tops: there is no tWS or tqS production, no gg → S → tt, "
+            "and no charged Higgs boson. Its K-factor and its uncertainty are the SM four tops'."
+        )
     if not analysis.coefficients:
         return
     morphing = next(sample for sample in samples if sample.role == "morphing")
@@ -68,9 +83,10 @@ def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str
         yield f"Its points give no contour of {'; '.join(lacking)}."
 
 
-def _morphing_mismatch(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
-    sample = next(sample for sample in samples if sample.role == "morphing")
-    morphed = sample.point_weights @ Morphing(analysis.samples[sample.name].weights).mixture({})
+def _morphing_mismatch(
+    analysis: Analysis, sample: SelectedSample, samples: list[SelectedSample]
+) -> Iterator[str]:
+    morphed = sample.point_weights @ MORPHINGS[sample.role](analysis.points(sample.role)).standard
     signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
     error = math.sqrt(morphed @ morphed + signal @ signal)
     if abs(morphed.sum() - signal.sum()) > max(4 * error, 0.1 * signal.sum()):

@@ -1,6 +1,6 @@
 """Samples joined with a tagger's scores."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,20 @@ class ScoredSample:
     weights: NDArray[np.float64]
     point_weights: NDArray[np.float64]
     four_top_mass: NDArray[np.float64]
+    keys: NDArray[np.uint64]
     ratios: Ratios = field(default_factory=dict)
+
+    def where(self, chosen: NDArray[np.bool]) -> "ScoredSample":
+        columns = {name: getattr(self, name)[chosen] for name in _COLUMNS}
+        ratios = {name: pair[:, chosen] for name, pair in self.ratios.items()}
+        return replace(self, ratios=ratios, **columns)
+
+    def in_channel(self, channel: int | None) -> "ScoredSample":
+        """By the index of its region; None stands for all."""
+        return self if channel is None else self.where(self.summary["region"] == channel)
+
+
+_COLUMNS = [column.name for column in fields(ScoredSample)][2:-1]
 
 
 def _rows(sample: SelectedSample, scores: Scores) -> NDArray[np.void]:
@@ -61,6 +74,7 @@ def join(
         sample.weights[scored] / share,
         sample.point_weights[scored] / share,
         sample.four_top_mass[scored],
+        rows["key"],
         {name: pair[:, scored] for name, pair in ratios.items()},
     )
 
@@ -68,10 +82,7 @@ def join(
 def pooled(samples: list[ScoredSample], *roles: str) -> ScoredSample:
     """All the samples of these roles as one, without their variations."""
     chosen = [sample for sample in samples if sample.role in roles]
-    columns = "scores", "axis", "above_threshold", "summary", "weights", "point_weights"
-    joined: dict[str, Any] = {
-        c: np.concatenate([getattr(s, c) for s in chosen]) for c in (*columns, "four_top_mass")
-    }
+    joined: dict[str, Any] = {c: np.concatenate([getattr(s, c) for s in chosen]) for c in _COLUMNS}
     return replace(chosen[0], name=roles[0], ratios={}, **joined)
 
 

@@ -36,6 +36,12 @@ class SignalModel:
         return cls((), exponents, signal, np.array([1.0, 0.0]), one, (0, math.inf), one)
 
     @classmethod
+    def of_change(cls, templates: Templates, change: Floats, tth: float = 1) -> "SignalModel":
+        """From the SM at 0 to a hypothesis at 1, which adds `change` to the four tops' bins."""
+        signal, scale = np.array([templates.signal.bins, change]), np.array([1, tth - 1], float)
+        return cls((), np.array([[0], [1]]), signal, scale, np.zeros(1), (0, 1), np.ones(1))
+
+    @classmethod
     def of(cls, templates: Templates, names: Sequence[Coefficient]) -> "SignalModel":
         """The SM sample's rate, plus the morphing sample's change from its own SM point.
 

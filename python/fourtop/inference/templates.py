@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -62,6 +62,15 @@ class Templates:
 
     def asimov(self, luminosity: float) -> Floats:
         return np.asarray(luminosity * (self.signal.bins[0] + self.background))
+
+    def take(self, rows: slice) -> "Templates":
+        """Only these bins."""
+        signal, *backgrounds = (
+            replace(part, bins=part.bins[:, rows], variance=part.variance[rows])
+            for part in (self.signal, *self.backgrounds)
+        )
+        at_points = self.at_points[..., rows]
+        return replace(self, signal=signal, backgrounds=backgrounds, at_points=at_points)
 
     def shapes_of(self, process: Process) -> Iterator[tuple[str, Floats, Floats]]:
         """Each that changes the process, with its bins up and down."""

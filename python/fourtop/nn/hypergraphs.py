@@ -59,7 +59,7 @@ class Hypergraphs:
         The features are the paper's. With `invariant`, they and the edges are those of the tagger
         `hgnn`, which `fourtop.nn.columns` names, and `pair_radius` plays no part.
         """
-        selection = selection or _core.Selection.cms(_core.Cuts())
+        selection = selection or _core.Selection(_core.Cuts())
         threads = torch.get_num_threads()
         return cls(
             *_core.build_hypergraphs(

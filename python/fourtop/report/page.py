@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 
 from fourtop import formats, layout, progress
-from fourtop.report import plots, tables
+from fourtop.report import new_physics, plots, tables
 from fourtop.report.latex import to_latex
 
 
@@ -16,15 +16,21 @@ def write_report(run: Path, target: Path, report: progress.Report = progress.ign
     plots.draw(run, target / "plots", report)
     pictures = {
         path.stem: base64.b64encode(path.read_bytes()).decode()
-        for path in (target / "plots").glob("*.png")
+        for path in sorted((target / "plots").glob("*.png"))
     }
     common = [tables.comparison(results, run), tables.yields(results), tables.cutflow(results)]
     taggers = {
         name: [*tables.headline(name, tagger), *tables.details(name, tagger)]
         for name, tagger in results["taggers"].items()
     }
+    studies = {
+        name: [*new_physics.headline(name, tagger), *new_physics.details(name, tagger)]
+        for name, tagger in results["taggers"].items()
+    }
     (target / "tables").mkdir()
-    for table in (table for group in (common, *taggers.values()) for table in group):
+    for table in (
+        table for group in (common, *taggers.values(), *studies.values()) for table in group
+    ):
         (target / "tables" / f"{table.name}.tex").write_text(to_latex(table), encoding="utf-8")
 
     template = jinja2.Template(
@@ -36,6 +42,7 @@ def write_report(run: Path, target: Path, report: progress.Report = progress.ign
         results=results,
         common={table.name: table for table in common},
         taggers=taggers,
+        studies=studies,
         pictures=pictures,
         settings={
             k: json.dumps(v, ensure_ascii=False) for k, v in _flat(results["settings"]).items()

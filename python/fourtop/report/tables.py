@@ -38,11 +38,11 @@ def describe_limit(intervals: Intervals, effective_events: float | None = None) 
         return f"refused: {math.floor(effective_events or 0)} effective morphing events"
     if intervals == [[None, None]]:
         return "no limit"
-    ends = (["no limit" if end is None else _digits(end) for end in pair] for pair in intervals)
+    ends = (["no limit" if end is None else digits(end) for end in pair] for pair in intervals)
     return "\n".join(f"[{low}, {high}]" for low, high in ends) or "none allowed"
 
 
-def _digits(value: float) -> str:
+def digits(value: float) -> str:
     return f"{value:#.3g}".removesuffix(".") if abs(value) >= 0.01 else f"{value + 0:.3f}"
 
 
@@ -57,7 +57,7 @@ def _couplings(found: Json, at: str) -> dict[str, str]:
     return {_COUPLINGS[n]: describe_limit(ends) for n, ends in found["yukawa"].get(at, {}).items()}
 
 
-def _by_columns(name: str, caption: str, corner: str, columns: dict[str, dict[str, str]]) -> Table:
+def by_columns(name: str, caption: str, corner: str, columns: dict[str, dict[str, str]]) -> Table:
     labels = dict.fromkeys(label for column in columns.values() for label in column)
     rows = [[label, *(column.get(label, "") for column in columns.values())] for label in labels]
     return Table(name, caption, [corner, *columns], rows)
@@ -77,7 +77,7 @@ def yields(results: Json) -> Table:
         ]
         for name, sample in results["samples"].items()
     ]
-    caption = "Expected events, with the simulation's error. A morphing sample is as generated."
+    caption = "Expected events, with the simulation's error. One with weights is as generated."
     return Table(
         "yields", caption, [f"Events at {_first_luminosity(results)}", *regions, "All"], rows
     )
@@ -95,7 +95,7 @@ def cutflow(results: Json) -> Table:
         f"Expected events at {_first_luminosity(results)} after each cut, and raw ones. Of a "
         "filtered sample, the early rows count only what its files hold."
     )
-    return _by_columns("cutflow", caption, "Cut", columns)
+    return by_columns("cutflow", caption, "Cut", columns)
 
 
 def comparison(results: Json, run: Path) -> Table:
@@ -121,7 +121,7 @@ def comparison(results: Json, run: Path) -> Table:
         f"Expected at {_first_luminosity(results)}; limits at 95% CL, in TeV⁻². The error of a "
         "difference is from resampling the same events for both taggers."
     )
-    return _by_columns("taggers", caption, "Tagger", columns)
+    return by_columns("taggers", caption, "Tagger", columns)
 
 
 def headline(name: str, tagger: Json) -> Iterator[Table]:
@@ -130,7 +130,7 @@ def headline(name: str, tagger: Json) -> Iterator[Table]:
         if found:
             columns = {f"{at} fb⁻¹": _headline_column(found, at) for at in found["significance"]}
             caption = f"{kind} with {name}. Limits are on one coefficient at a time."
-            yield _by_columns(f"{kind.lower()}_{name}", caption, kind, columns)
+            yield by_columns(f"{kind.lower()}_{name}", caption, kind, columns)
 
 
 def _headline_column(found: Json, at: str) -> dict[str, str]:
@@ -156,7 +156,7 @@ def details(name: str, tagger: Json) -> Iterator[Table]:
                 columns = {f"{m} GeV": _limits(cut, at) for m, cut in found["mass_cuts"].items()}
                 uncut = found["methods"].get("wilks", found)
                 caption = f"Wilks' 95% limits if the operators act only below a mass, {where}."
-                yield _by_columns(
+                yield by_columns(
                     f"mass_{stem}", caption, "TeV⁻²", columns | {"No cut": _limits(uncut, at)}
                 )
             if at == next(iter(found["fit"])):
@@ -179,7 +179,7 @@ def _methods(name: str, where: str, found: Json, at: str, threshold: float | Non
             f" The paper's χ², on scores above {threshold:g}, counts each event ten times, and is "
             "for comparison only."
         )
-    return _by_columns(name, caption, "", columns)
+    return by_columns(name, caption, "", columns)
 
 
 def _nuisances(name: str, where: str, fit: Json) -> Table:
@@ -201,7 +201,7 @@ def _nuisances(name: str, where: str, fit: Json) -> Table:
 def _coverage(name: str, coverage: Json) -> Table:
     rows = [
         [
-            f"{coefficient} = {_digits(point['value'])}",
+            f"{coefficient} = {digits(point['value'])}",
             *(f"{point[key]:.1%} ± {point['error']:.1%}" for key in ("share", "wilks_share")),
         ]
         for coefficient, points in coverage.items()
@@ -219,7 +219,7 @@ def _bins(name: str, bins: list[Json]) -> Table:
     axis = "ht" if "ht" in bins[0] else "axis"
     rows = [
         [
-            str(index),
+            ", ".join([str(index), *([row["channel"]] if "channel" in row else [])]),
             extent(*row["score"]),
             extent(*row[axis]),
             f"{row['signal']:.2f}",

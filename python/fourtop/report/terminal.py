@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from fourtop import formats
-from fourtop.report import tables
+from fourtop.report import new_physics, tables
 from fourtop.selection.cutflow import CutFlow
 from fourtop.theory.coefficients import COEFFICIENTS
 
@@ -58,7 +58,7 @@ def print_results(path: Path) -> None:
     for name, tagger in results["taggers"].items():
         auc = f"{tagger['auc']:.3f} ± {tagger['auc_error']:.3f}"
         console.print(f"\n{name}: AUC {auc}, {tagger['parameters']:,} parameters")
-        for table in tables.headline(name, tagger):
+        for table in (*tables.headline(name, tagger), *new_physics.headline(name, tagger)):
             console.print("", _filled(table))
     if len(results["taggers"]) > 1:
         # Turned to a row for each tagger, and so without the limits, which stand above.

@@ -1,5 +1,6 @@
 """Runs the compiled RDataFrame selection."""
 
+import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
@@ -36,14 +37,17 @@ def write_events(
     target: Path,
     threads: int = 1,
     report: progress.Report = progress.ignore,
+    keeps_all: bool = False,
 ) -> None:
-    """Writes the events file of one sample."""
+    """Writes the events file of one sample: by default, those in or near a region."""
     names = check_delphes_files(paths)
     writer = _root.EventsWriter(name_for_root(target), cuts.compiled())
-    flow = _watch(lambda job: _root.store(names, cuts.compiled(), writer, threads, job), report)
+    store = functools.partial(_root.store, names, cuts.compiled(), keeps_all, writer, threads)
+    flow = _watch(store, report)
     if flow.events == 0:
         raise DataError(f"{', '.join(names)}: no events at all; a sample needs some")
-    writer.finish(formats.dumps("events", {"files": names, "cuts": dict(cuts), **flow.to_json()}))
+    metadata = {"files": names, "cuts": cuts.model_dump(), **flow.to_json()}
+    writer.finish(formats.dumps("events", metadata))
     EventsFile(target).check()
 
 

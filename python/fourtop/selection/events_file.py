@@ -41,6 +41,12 @@ class EventsFile:
             self._objects("met", _core.MET),
         )
 
+    def top_pair_masses(self) -> NDArray[np.float32]:
+        """Four for each row; NaN where they are unknown, as in all of format 1."""
+        if "top_pair_masses" not in self._tree:
+            return np.full((self._tree.num_entries, 4), np.nan, np.float32)
+        return self.column("top_pair_masses").reshape(-1, 4)
+
     def origin(self, row: int) -> str:
         """The Delphes file and entry that a row came from."""
         file = self.metadata["files"][self.column("file")[row]]

@@ -1,6 +1,7 @@
 """A sample's events in the signal regions, normalised to its cross section."""
 
 import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,14 +10,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core
-from fourtop.config import Analysis, Sample
+from fourtop.config import HYPOTHESES, Analysis, Sample
 from fourtop.errors import DataError, MorphingError
 from fourtop.ragged import offsets_of, take_rows
 from fourtop.selection.cutflow import CutFlow
 from fourtop.selection.events import Events
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.variations import with_scaled_jets
-from fourtop.theory.morphing import Morphing
+from fourtop.theory.weighted import MORPHINGS
+
+
+@dataclass(frozen=True)
+class Inclusive:
+    """Every event of a sample, before any cut. The weights sum to cross sections, in fb."""
+
+    point_weights: NDArray[np.float64]
+    top_pair_masses: NDArray[np.float32]
+
+    def cross_section(self, mixture: NDArray[np.float64]) -> list[float]:
+        """And its error from the number of events."""
+        weights = self.point_weights @ mixture
+        return [float(weights.sum()), float(math.sqrt(len(weights)) * weights.std())]
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,12 @@ class SelectedSample:
     four_top_mass: NDArray[np.float64]
     jet_flavours: NDArray[np.int32]  # for each of `events.jets`
     weight_ratios: dict[int, NDArray[np.float64]]  # to Event.Weight, by entry of Weight.Weight
+    inclusive: Inclusive | None = None  # of a hypothesis's sample, if its files lack no event
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether it is a part of what the SM expects."""
+        return self.role in ("signal", "background")
 
 
 def load_samples(
@@ -47,7 +67,7 @@ def load_samples(
         )
         for name, sample in sorted(analysis.samples.items())
     ]
-    counted = [sample for sample in samples if sample.role != "morphing"]
+    counted = [sample for sample in samples if sample.is_expected]
     for a, b in itertools.combinations(counted, 2):
         if shared := len(np.intersect1d(a.events.keys, b.events.keys, assume_unique=True)):
             raise DataError(
@@ -93,20 +113,27 @@ def load_sample(
     scale = sample.cross_section * sample.k_factor * sample.filter_efficiency / total
     events = file.events() if jet_scale == 1 else with_scaled_jets(file.events(), jet_scale)
     summary = _core.summarise(events, selection)
-    rows = np.argsort(events.keys)
-    rows = rows[summary["region"][rows] >= 0]
+    order = np.argsort(events.keys)
+    rows, n_varied = order[summary["region"][order] >= 0], max(varied, default=-1) + 1
+    inclusive = None
+    stored = float(file.column("weight").sum(dtype=np.float64))
+    if sample.role in HYPOTHESES and jet_scale == 1 and math.isclose(stored, total, rel_tol=1e-3):
+        weights = _point_weights(name, sample, file, order, n_varied)
+        weights *= scale / sample.filter_efficiency
+        inclusive = Inclusive(weights, file.top_pair_masses()[order])
     return SelectedSample(
         name,
         sample.role,
         events.take(rows),
         summary[rows],
         scale * file.column("weight")[rows].astype(np.float64),
-        scale * _point_weights(name, sample, file, rows, max(varied, default=-1) + 1),
+        scale * _point_weights(name, sample, file, rows, n_varied),
         file.cutflow,
         scale,
         file.column("four_top_mass")[rows].astype(np.float64),
         file.column("jet_flavour")[take_rows(events.jet_offsets, rows)[0]],
         _weight_ratios(file, rows, varied),
+        inclusive,
     )
 
 
@@ -148,7 +175,7 @@ def _point_weights(
     places = offsets_of(counts)[rows, None] + np.arange(n_points)
     weights: NDArray[np.float64] = file.column("weights")[places].astype(np.float64)
     try:
-        Morphing(sample.weights).check(weights)
+        MORPHINGS[sample.role](sample.weights).check(weights)
     except MorphingError as error:
         raise MorphingError(f"samples.{name}.weights: {error}") from None
     return weights

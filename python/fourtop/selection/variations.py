@@ -44,7 +44,7 @@ def cuts_before_scaling(cuts: Cuts, scale: float) -> Cuts:
 
 @dataclass(frozen=True)
 class TaggedJets:
-    """The jets that pass the cuts, of events in a signal region."""
+    """The jets that pass the cuts and can have a tag, of events in a signal region."""
 
     n_events: int
     owners: NDArray[np.int64]
@@ -57,7 +57,8 @@ class TaggedJets:
     def of(cls, events: Events, flavours: NDArray[np.int32], cuts: Cuts) -> "TaggedJets":
         jets, bit = events.jets, np.uint32(1 << cuts.btag_bit)
         pt, eta = jets["pt"].astype(np.float64), jets["eta"].astype(np.float64)
-        rows = np.flatnonzero((pt >= cuts.jet_pt_min) & (np.abs(eta) <= cuts.jet_eta_max))
+        eta_max = min(cuts.jet_eta_max, cuts.b_jet_eta_max or np.inf)
+        rows = np.flatnonzero((pt >= cuts.jet_pt_min) & (np.abs(eta) <= eta_max))
         owners, flavours = _owners(events)[rows], flavours[rows]
         is_tagged = jets["btag"][rows] & bit > 0
 

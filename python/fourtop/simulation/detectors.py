@@ -9,6 +9,7 @@ OWN_DETECTORS = {"cms": ["cms.tcl"], "flat-btag": ["cms.tcl", "flat-btag.tcl"]}
 
 _OWN_OBJECT_CUTS = {
     "jet_pt_min": 18.0,
+    "jet_eta_max": 12.0,
     "btag_bit": 0,
     "lepton_pt_min": 10.0,
     "lepton_eta_max": 2.5,

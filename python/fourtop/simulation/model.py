@@ -9,7 +9,7 @@ from fourtop.simulation.programs import DATA
 from fourtop.simulation.recipe import Recipe, model_files
 
 # In the order of their codes in data/extension.py.
-COUPLINGS = ("ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd")
+COUPLINGS = ("ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd", "xiA")
 SCALAR_ID = 9000035
 
 

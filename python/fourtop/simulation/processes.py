@@ -42,7 +42,7 @@ class Process:
     can_match: bool = False
     has_same_sign_leptons: bool = True
     vetoes_tops: bool = False  # of a W and a b among the final particles
-    survey: Literal["fine", "rough", "sparse"] = "fine"  # of the integration
+    survey: Literal["fine", "rough", "sparse"] = "rough"  # of the integration
 
     def with_jets(self, count: int) -> list[str]:
         """The lines with up to `count` more partons."""
@@ -76,12 +76,10 @@ _MINOR = [
     Process("ttt", _pp("t t~ top j", "t t~ top w"), 1, _ANY_JET, _FIVE_FLAVOURS),
     Process("WWWbb", _pp("w+ w- w b b~ $ t t~"), run_card=_SOFT_B, vetoes_tops=True),
     Process("ZWbb", _pp("w lep+ lep- b b~ / h $ t t~"), run_card=_LOOSE_LEPTONS | _SOFT_B),
+    # It has hundreds of channels: even the rough survey takes hours.
+    Process("WWZbb", _pp("w+ w- z b b~ $ t t~"), 1, _SOFT_B, vetoes_tops=True, survey="sparse"),
 ]
-# It has hundreds of channels: even the rough survey takes hours.
-_WWZBB = Process(
-    "WWZbb", _pp("w+ w- z b b~ $ t t~"), run_card=_SOFT_B, vetoes_tops=True, survey="sparse"
-)
-_NAMED = [*_MAIN, *(replace(process, survey="rough") for process in _MINOR), _WWZBB]
+_NAMED = [*(replace(process, survey="fine") for process in _MAIN), *_MINOR]
 PROCESSES = {str(process.name).lower(): process for process in _NAMED}
 
 
@@ -110,7 +108,7 @@ def find(process: str | list[str]) -> Process:
     lines = tuple(_checked_line(line) for line in given if line.strip())
     if all(line.startswith("define ") for line in lines):
         raise ValueError('needs a process line, such as "p p > t t~ z"')
-    return Process(None, lines)
+    return Process(None, lines, survey="fine")
 
 
 def _checked_line(line: str) -> str:

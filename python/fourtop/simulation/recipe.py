@@ -78,7 +78,7 @@ def make_recipe(file: AnalysisFile, name: str) -> Recipe:
     sample, common = file.plan.to_simulate[name], file.plan.simulation
     process = processes.find(sample.process)
     varied = list(dict.fromkeys(key for point in sample.weights for key in point))
-    layers = {k: v for k, v in weights.GENERATION_POINT.items() if k in varied}, common.parameters
+    layers = weights.generation_point(sample.role, sample.weights), common.parameters
     # MadGraph ignores the case of a name.
     by_name = {k.lower(): (str(k), v) for x in (*layers, sample.parameters) for k, v in x.items()}
     identity = hashlib.sha256(f"{common.seed} {name}".encode()).digest()
@@ -95,9 +95,8 @@ def make_recipe(file: AnalysisFile, name: str) -> Recipe:
         vetoes_tops=process.vetoes_tops,
         seed=1 + int.from_bytes(identity[:8]) % _SEEDS,
     )
-    same_sign = sample.decays == "same-sign" if sample.decays else process.has_same_sign_leptons
     detector = common.detector if common.detector in OWN_DETECTORS else file.beside(common.detector)
-    shower = ShowerRecipe(same_sign, sample.weights, common.pythia, detector)
+    shower = ShowerRecipe(sample.is_steered, sample.weights, common.pythia, detector)
     return Recipe(name, file.path, sample, process, hard, shower)
 
 

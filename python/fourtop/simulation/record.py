@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fourtop import formats
-from fourtop.config import Cuts, Sample, SimulatedSample
+from fourtop.config import SAME_SIGN_BOUNDS, Sample, SimulatedSample
 from fourtop.errors import GeneratorError
 from fourtop.simulation.chunk import Chunk
 from fourtop.simulation.detectors import complete_for
@@ -82,9 +82,7 @@ def read_record(path: Path, asked: SimulatedSample) -> Sample:
     """The sample as if an analysis file beside the record listed its trees."""
     record: dict[str, Any] = formats.loads("sample", path.read_text(), path)
     keys = "cross_section", "k_factor", "filter_efficiency", "sum_of_weights"
-    # No event is lost to a cut on its jets.
-    region_cuts = (name for name in Cuts.model_fields if name.startswith(("sr", "z_distance")))
-    regions = {name: int(name.endswith("l_jets_min")) for name in region_cuts}
+    regions = SAME_SIGN_BOUNDS if record["decays"] == "same-sign" else {}
     return Sample.model_validate(
         {key: record[key] for key in (*keys, "weights", "scale_weights")}
         | {

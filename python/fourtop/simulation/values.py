@@ -66,7 +66,9 @@ def checked_energy(energy: float) -> float:
 
 def checked_parameters(values: dict[str, float]) -> dict[str, float]:
     names = [name.lower() for name in values]
-    couples_scalar = any(values[name] for name in values if name.lower() in ("xieven", "xiodd"))
+    couples_scalar = any(
+        values[name] for name in values if name.lower() in ("xieven", "xiodd", "xia")
+    )
     if couples_scalar and not {"ms", "ws"} <= set(names):
         raise ValueError("beside the scalar's couplings, give its mass MS and its width WS")
     for name in values:

@@ -1,4 +1,4 @@
-"""The Wilson coefficients, as C/Λ² in TeV⁻² with SMEFTsim's names."""
+"""The parameters of weights. Wilson coefficients are C/Λ² in TeV⁻², with SMEFTsim's names."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -8,11 +8,23 @@ CONTACT: tuple[Coefficient, ...] = ("ctt", "cQQ1", "cQt1", "cQt8")
 YUKAWA: tuple[Coefficient, Coefficient] = ("ctHRe", "ctHIm")
 COEFFICIENTS = (*CONTACT, *YUKAWA)
 
-Point = Mapping[Coefficient, float]
-"""Coefficients that are left out are zero."""
+Parameter = Literal[Coefficient, "Hhat", "MS", "WS", "xiEven", "xiA"]
+PARAMETERS: dict[str, tuple[Parameter, ...]] = {
+    "morphing": COEFFICIENTS,
+    "hhat": ("Hhat",),
+    "scalar": ("MS", "WS", "xiEven", "xiA"),
+}
+"""By the role of a sample."""
+
+Point = Mapping[Parameter, float]
+"""Parameters that are left out are zero."""
 
 YUKAWA_SHIFT = 0.061  # v³ / (√2 m_t), in TeV²
 _CP_ODD_TTH_RATE = 0.44
+
+
+def coefficients_in(point: Point) -> list[Coefficient]:
+    return [name for name in point if name in COEFFICIENTS]
 
 
 def degree(coefficient: Coefficient) -> int:

@@ -7,11 +7,8 @@ from numpy.typing import NDArray
 
 from fourtop.errors import MorphingError
 from fourtop.theory.coefficients import CONTACT, Coefficient, Point, degree, yukawa
+from fourtop.theory.polynomial_fit import PolynomialFit
 from fourtop.theory.polynomials import Basis
-
-_RANK_TOLERANCE = 1e-10
-_SPAN_TOLERANCE = 1e-7
-_MISFIT_MAX = 0.01
 
 
 def terms(point: Point) -> NDArray[np.float64]:
@@ -33,19 +30,17 @@ class Morphing:
 
     def __init__(self, points: Sequence[Point]) -> None:
         self._points = points
-        design = np.array([terms(point) for point in points])
-        largest = np.abs(design).max(axis=0)
-        self._scales = np.where(largest > 0, largest, 1)
-        self._design = design / self._scales
-        self._inverse = np.linalg.pinv(self._design, rcond=_RANK_TOLERANCE)
+        self._fit = PolynomialFit(list(map(terms, points)))
 
     def mixture(self, point: Point) -> NDArray[np.float64]:
         """Raises MorphingError if the point needs a term that the listed ones leave open."""
-        wanted = terms(point) / self._scales
-        mixture: NDArray[np.float64] = wanted @ self._inverse
-        if np.abs(mixture @ self._design - wanted).max() > _SPAN_TOLERANCE * np.abs(wanted).max():
+        if (mixture := self._fit.mixture(terms(point))) is None:
             raise MorphingError(f"the points do not determine the rate at {_describe(point)}")
         return mixture
+
+    @property
+    def standard(self) -> NDArray[np.float64]:
+        return self.mixture({})
 
     def determines(self, names: Sequence[Coefficient]) -> bool:
         """Whether these can vary together."""
@@ -66,14 +61,17 @@ class Morphing:
 
     def check(self, weights: NDArray[np.float64]) -> None:
         """Raises MorphingError if spare points contradict the rest, as misordered ones do."""
-        misfit = np.abs(weights @ (self._design @ self._inverse) - weights).sum(axis=0)
-        size = np.abs(weights).sum(axis=0)
-        if np.any(misfit > _MISFIT_MAX * size):
-            worst = int(np.argmax(misfit - _MISFIT_MAX * size))
-            raise MorphingError(
-                f"the events' weights do not lie on one polynomial, least of all entry {worst} "
-                f"({_describe(self._points[worst])}); list the points in the order of Weight.Weight"
-            )
+        require_one_polynomial(self._fit, self._points, weights)
+
+
+def require_one_polynomial(
+    fit: PolynomialFit, points: Sequence[Point], weights: NDArray[np.float64]
+) -> None:
+    if (worst := fit.misfit(weights)) is not None:
+        raise MorphingError(
+            f"the events' weights do not lie on one polynomial, least of all entry {worst} "
+            f"({_describe(points[worst])}); list the points in the order of Weight.Weight"
+        )
 
 
 def _describe(point: Point) -> str:

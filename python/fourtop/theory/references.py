@@ -10,3 +10,6 @@ ATLAS_EXPECTED: dict[Coefficient, tuple[float, float]] = {
     "cQt8": (-4.3, 5.1),
 }
 """95% intervals of its 2023 observation of four tops. Its cQQ1 is twice ours, and halved here."""
+
+HHAT_STEP, HHAT_RATE = 0.04, (0.03, 0.15)
+"""Englert et al., at 14 TeV: σ/σ_SM = 1 + 0.03 (Ĥ/0.04) + 0.15 (Ĥ/0.04)²."""

@@ -11,9 +11,9 @@ from torch import nn
 from fourtop import progress
 from fourtop.config import Analysis, Tagger
 from fourtop.selection.samples import SelectedSample
-from fourtop.training import folds
 from fourtop.training.bundle import Bundle, Design
 from fourtop.training.checkpoints import Checkpoint, History
+from fourtop.training.folds import Folds, count_models
 from fourtop.training.labels import Labelled
 from fourtop.training.loop import Task
 from fourtop.training.metrics import Ranking, score_shapes
@@ -44,16 +44,15 @@ def fit_folds(
     design: Design,
     recipe: Recipe,
     examples: Examples[Any],
-    keys: NDArray[np.uint64],
+    split: Folds,
     seed: int,
     checkpoint: Checkpoint,
     report: progress.Report,
 ) -> tuple[Bundle, list[History]]:
     models, histories = [], []
-    n_folds = folds.count_models(design.split)
-    for fold in range(n_folds):
-        rows = folds.training_and_validation(keys, design.split, fold)
-        share = progress.part(report, fold, n_folds)
+    for fold in range(design.n_folds):
+        rows = split.training_and_validation(fold)
+        share = progress.part(report, fold, design.n_folds)
         task = Task(*rows, recipe, (seed, fold), checkpoint.part(fold), share)
         members, own_histories = fit_members(design, examples, task)
         models += members
@@ -61,12 +60,14 @@ def fit_folds(
     return Bundle(design, models), histories
 
 
-def score_samples(bundle: Bundle, samples: list[SelectedSample]) -> dict[str, NDArray[np.void]]:
+def score_samples(
+    bundle: Bundle, samples: list[SelectedSample], mass: float | None = None
+) -> dict[str, NDArray[np.void]]:
     scores = {}
     for sample in samples:
-        keys, is_unseen = sample.events.keys, sample.role == "data"
-        fold = folds.fold_of(keys, bundle.design.split, is_unseen)
-        scores[sample.name] = rows_of(keys, bundle.score(sample.events, is_unseen), fold)
+        events, is_unseen = sample.events, sample.role == "data"
+        fold = bundle.design.folds(events).scoring(is_unseen)
+        scores[sample.name] = rows_of(events.keys, bundle.score(events, is_unseen, mass), fold)
     return scores
 
 
@@ -81,35 +82,26 @@ def train_tagger(
     """Also gives the seconds that the epochs took, over all runs that had a part in them."""
     torch.set_num_threads(threads)
     recipe = recipe_for(analysis, tagger)
-    design = Design.of(analysis, tagger, recipe.shape)
-    data = Labelled.of(samples, design.split)
+    design = Design.of(analysis, tagger, recipe.shape, bool(analysis.channels))
+    data = Labelled.of(samples, design.split, design.channels)
     examples = Examples(design.inputs(data.events), *data.targets())
-    keys = data.events.keys
-    bundle, histories = fit_folds(design, recipe, examples, keys, analysis.seed, checkpoint, report)
+    split, seed = design.folds(data.events), analysis.seed
+    bundle, histories = fit_folds(design, recipe, examples, split, seed, checkpoint, report)
 
-    thresholds = []
-    for fold in range(folds.count_models(design.split)):
-        _, rows = folds.training_and_validation(keys, design.split, fold)
+    thresholds, on_training = [], np.full(len(data.events), np.nan)
+    for fold in range(design.n_folds):
+        trained, rows = split.training_and_validation(fold)
         scores = design.scores(bundle.members(fold), examples.inputs, rows)
         ranking = Ranking(scores, data.is_signal[rows])
         thresholds.append(ranking.best_threshold(data.weights[rows], _THRESHOLD_BACKGROUND_MIN))
+        if fold % count_models(design.split) == 0:
+            on_training[trained] = design.scores(bundle.members(fold), examples.inputs, trained)
+    del examples  # scoring builds each sample's inputs again
 
     by_sample = score_samples(bundle, samples)
     scores = np.concatenate([by_sample[sample.name]["score"] for sample in data.samples])
-    tested = np.flatnonzero(~np.isnan(scores))
-    trained, _ = folds.training_and_validation(keys, design.split, 0)
-    on_training = design.scores(bundle.members(0), examples.inputs, trained)
-    ranking, weights = Ranking(scores[tested], data.is_signal[tested]), data.weights[tested]
-    replicas = ranking.auc_replicas(weights, np.random.default_rng(analysis.seed))
     summary = {
-        "auc": ranking.auc(weights),
-        "auc_error": float(np.std(replicas, ddof=1)),
-        "auc_replicas": replicas,
-        "training_auc": Ranking(on_training, data.is_signal[trained]).auc(data.weights[trained]),
-        "score_shapes": {
-            "training": score_shapes(on_training, data.is_signal[trained], data.weights[trained]),
-            "test": score_shapes(scores[tested], data.is_signal[tested], weights),
-        },
+        **_performance(data, scores, on_training, design.channels, seed),
         "parameters": sum(map(design.family.count_parameters, bundle.members(0))),
         "recipe": recipe.model_dump(),
         "validation_losses": [history.losses for history in histories],
@@ -117,3 +109,41 @@ def train_tagger(
     }
     seconds = sum(history.seconds for history in histories)
     return bundle, Scores(by_sample, thresholds, summary), seconds
+
+
+def _performance(
+    data: Labelled,
+    on_test: NDArray[np.float64],
+    on_training: NDArray[np.float64],
+    channels: list[str],
+    seed: int,
+) -> dict[str, Any]:
+    """Events without a score have NaN. Scores of two channels do not compare, so the whole AUC is
+    the mean of theirs, weighted by their signal."""
+
+    def known(scores: NDArray[np.float64], within: NDArray[np.bool] | bool = True) -> Any:
+        rows = within & ~np.isnan(scores)
+        return scores[rows], data.is_signal[rows], data.weights[rows]
+
+    rng, aucs, shares = np.random.default_rng(seed), [], []
+    for within in (data.channels == index for index in range(max(len(channels), 1))):
+        (*tested, weights), (*trained, others) = known(on_test, within), known(on_training, within)
+        ranking = Ranking(*tested)
+        replicas = ranking.auc_replicas(weights, rng)
+        aucs.append([ranking.auc(weights), Ranking(*trained).auc(others), *replicas])
+        shares.append(data.weights[within & data.is_signal].sum())
+    auc, training_auc, *replicas = (np.divide(shares, sum(shares)) @ aucs).tolist()
+    return {
+        "auc": auc,
+        "auc_error": float(np.std(replicas, ddof=1)),
+        "auc_replicas": replicas,
+        "training_auc": training_auc,
+        "channels": {
+            name: {"auc": own[0], "auc_error": float(np.std(own[2:], ddof=1))}
+            for name, own in zip(channels, aucs, strict=False)
+        },
+        "score_shapes": {
+            "training": score_shapes(*known(on_training)),
+            "test": score_shapes(*known(on_test)),
+        },
+    }

@@ -58,16 +58,17 @@ class _Networks:
 
 
 class HypergraphNetworks(_Networks):
-    def __init__(self, invariant: bool) -> None:
-        self._invariant = invariant
+    def __init__(self, invariant: bool, conditions: int = 0) -> None:
+        """`conditions` are further features of every node."""
+        self._invariant, self._conditions = invariant, conditions
 
     def inputs(self, events: Events, cuts: Cuts, radii: Hypergraph) -> Hypergraphs:
         return Hypergraphs.build(events, cuts.selection(), **dict(radii), invariant=self._invariant)
 
     def new_model(self, shape: Shape) -> HGNN:
         paper = _core.NODE_FEATURES, _core.EDGE_FEATURES
-        features = (len(columns.NODE), len(columns.EDGE)) if self._invariant else paper
-        return HGNN(*features, shape.width, shape.depth, shape.dropout)
+        nodes, edges = (len(columns.NODE), len(columns.EDGE)) if self._invariant else paper
+        return HGNN(nodes + self._conditions, edges, shape.width, shape.depth, shape.dropout)
 
     def fit(self, model: HGNN, examples: Examples[Hypergraphs], task: loop.Task) -> History:
         graphs, recipe = examples.inputs, task.recipe
@@ -135,6 +136,7 @@ class Forests:
         return model.count_nodes()
 
 
+CONDITIONED = HypergraphNetworks(invariant=True, conditions=1)
 FAMILIES: dict[Tagger, Family] = {
     "hgnn": HypergraphNetworks(invariant=True),
     "hgnn-paper": HypergraphNetworks(invariant=False),

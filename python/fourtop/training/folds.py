@@ -1,4 +1,6 @@
-"""Which model an event trains, validates or is scored by. Its key alone decides."""
+"""Which model an event trains, validates or is scored by. Its key and its channel decide."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,3 +41,26 @@ def training_and_validation(
     seen = fold_of(keys, split) != fold
     validating = _uniform(keys) < split.validation_share
     return np.flatnonzero(seen & ~validating), np.flatnonzero(seen & validating)
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Of events in channels that each have their own models, numbered channel by channel."""
+
+    keys: NDArray[np.uint64]
+    split: Split
+    channels: NDArray[np.int32]  # of each event; −1 for none
+
+    def scoring(self, unseen: bool = False) -> NDArray[np.int64]:
+        """As `fold_of`."""
+        own = fold_of(self.keys, self.split, unseen)
+        is_scored = (own != UNSCORED) & (self.channels >= 0)
+        return np.where(is_scored, own + count_models(self.split) * self.channels, UNSCORED)
+
+    def training_and_validation(self, fold: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        channel, own = divmod(fold, count_models(self.split))
+        training, validation = (
+            rows[self.channels[rows] == channel]
+            for rows in training_and_validation(self.keys, self.split, own)
+        )
+        return training, validation

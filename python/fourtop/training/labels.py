@@ -1,5 +1,6 @@
 """The events that a tagger learns from, with their labels and weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,30 +24,36 @@ class Labelled:
     events: Events
     weights: NDArray[np.float64]
     is_signal: NDArray[np.bool]
+    channels: NDArray[np.int32]  # all 0, unless each region has its own models
 
     @classmethod
-    def of(cls, samples: list[SelectedSample], split: Split) -> Self:
+    def of(cls, samples: list[SelectedSample], split: Split, channels: Sequence[str] = ()) -> Self:
         """Raises DataError if they are too few for the folds."""
         for role in ("signal", "background"):
-            require_enough([sample for sample in samples if sample.role == role], split)
-        labelled = [sample for sample in samples if sample.role != "morphing"]
+            require_enough([sample for sample in samples if sample.role == role], split, channels)
+        labelled = [sample for sample in samples if sample.is_expected]
         return cls(
             labelled,
             Events.concatenate([sample.events for sample in labelled]),
             np.concatenate([sample.weights for sample in labelled]),
             np.concatenate([np.full(len(s.events), s.role == "signal") for s in labelled]),
+            np.concatenate([sample.summary["region"] * bool(channels) for sample in labelled]),
         )
 
     def targets(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The labels, and the weights in the loss."""
-        return self.is_signal.astype(np.float32), loss_weights(self.samples, self.is_signal)
+        weights = loss_weights(self.samples, self.is_signal, self.channels)
+        return self.is_signal.astype(np.float32), weights
 
 
-def loss_weights(samples: list[SelectedSample], is_signal: NDArray[np.bool]) -> NDArray[np.float32]:
-    """Balanced classes with a mean weight of 1, in which each sample keeps its share."""
+def loss_weights(
+    samples: list[SelectedSample], is_signal: NDArray[np.bool], channels: NDArray[np.int32]
+) -> NDArray[np.float32]:
+    """In each channel, balanced classes with a mean weight of 1. Each sample keeps its share."""
     weights = np.concatenate([by_size(sample.weights) for sample in samples])
-    for members in (is_signal, ~is_signal):
-        weights[members] *= 0.5 * len(weights) / weights[members].sum()
+    for within in (channels == channel for channel in np.unique(channels)):
+        for members in (within & is_signal, within & ~is_signal):
+            weights[members] *= 0.5 * within.sum() / weights[members].sum()
     return weights.astype(np.float32)
 
 
@@ -56,17 +63,31 @@ def by_size(weights: NDArray[np.float64]) -> NDArray[np.float64]:
     return sizes * (abs(weights.sum()) / sizes.sum()) if sizes.any() else sizes
 
 
-def require_enough(samples: list[SelectedSample], split: Split) -> None:
+def require_enough(
+    samples: list[SelectedSample], split: Split, channels: Sequence[str] = ()
+) -> None:
     """The samples have one role."""
     names = ", ".join(f"samples.{sample.name}" for sample in samples)
     keys = np.concatenate([sample.events.keys for sample in samples])
+    weights = np.concatenate([sample.weights for sample in samples])
+    regions = np.concatenate([sample.summary["region"] for sample in samples])
+    parts = {f" of {name}": regions == index for index, name in enumerate(channels)}
+    for where, chosen in (parts or {"": regions >= 0}).items():
+        if are_too_few(keys[chosen], split):
+            raise DataError(
+                f"{names}: {chosen.sum()} selected {samples[0].role} events{where} are too few for "
+                f"the folds, whose training, validation and test sets need {_MIN_EVENTS_OF_CLASS} "
+                "each; add events"
+            )
+        if weights[chosen].sum() <= 0:
+            raise DataError(
+                f"{names}: the weights of the selected events{where} do not sum to a rate"
+            )
+
+
+def are_too_few(keys: NDArray[np.uint64], split: Split) -> bool:
     for fold in range(folds.count_models(split)):
         sizes = map(len, folds.training_and_validation(keys, split, fold))
         if min(*sizes, np.sum(folds.fold_of(keys, split) == fold)) < _MIN_EVENTS_OF_CLASS:
-            raise DataError(
-                f"{names}: {len(keys)} selected {samples[0].role} events are too few for the "
-                f"folds, whose training, validation and test sets need {_MIN_EVENTS_OF_CLASS} "
-                "each; add events"
-            )
-    if sum(sample.weights.sum() for sample in samples) <= 0:
-        raise DataError(f"{names}: the weights of the selected events do not sum to a rate")
+            return True
+    return False

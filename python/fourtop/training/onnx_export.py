@@ -15,7 +15,6 @@ from torch import Tensor, nn
 
 from fourtop.nn import HGNN, HypergraphConv
 from fourtop.nn.hgnn import Standardise
-from fourtop.training import folds
 from fourtop.training.bundle import Bundle
 
 _OPSET, _IR_VERSION = 18, 8  # the first with a scatter that takes the maximum
@@ -104,7 +103,7 @@ def to_onnx(bundle: Bundle) -> bytes:
     assert isinstance(first, HGNN)
     by_fold = [
         g("Mean", *(_logits(g, model) for model in bundle.members(fold)))
-        for fold in range(folds.count_models(bundle.design.split))
+        for fold in range(bundle.design.n_folds)
     ]
     column = g("Unsqueeze", "fold", [1])
     chosen = g("Sigmoid", g("GatherElements", g("Concat", *by_fold, axis=1), column, axis=1))

@@ -10,7 +10,6 @@ import torch
 from fourtop import progress
 from fourtop.config import Analysis, Tagger
 from fourtop.selection.samples import SelectedSample
-from fourtop.training import folds
 from fourtop.training.bundle import Design
 from fourtop.training.checkpoints import Checkpoint
 from fourtop.training.cross_fit import fit_members
@@ -36,18 +35,18 @@ def grid(analysis: Analysis, tagger: Tagger) -> list[Point]:
 
 
 class Trials:
-    """Each trains the first fold's models, so that fold's test events play no part."""
+    """Each trains the first channel's first fold, so that fold's test events play no part."""
 
     def __init__(
         self, analysis: Analysis, tagger: Tagger, samples: list[SelectedSample], threads: int
     ) -> None:
         torch.set_num_threads(threads)
         self._analysis, self._tagger = analysis, tagger
-        self._data = Labelled.of(samples, analysis.split)
+        self._data = Labelled.of(samples, analysis.split, analysis.channels)
         self._recipe = recipe_for(analysis, tagger)
 
     def _design(self, recipe: Recipe) -> Design:
-        return Design.of(self._analysis, self._tagger, recipe.shape)
+        return Design.of(self._analysis, self._tagger, recipe.shape, bool(self._analysis.channels))
 
     @functools.cached_property
     def _examples(self) -> Examples[Any]:
@@ -57,7 +56,7 @@ class Trials:
         data, examples = self._data, self._examples
         recipe = self._recipe.model_copy(update=point)
         design = self._design(recipe)
-        training, validation = folds.training_and_validation(data.events.keys, design.split, 0)
+        training, validation = design.folds(data.events).training_and_validation(0)
         task = Task(training, validation, recipe, (self._analysis.seed, 0), checkpoint, report)
         members, _ = fit_members(design, examples, task)
         logits = design.logits(members, examples.inputs, validation)

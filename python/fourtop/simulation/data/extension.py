@@ -6,6 +6,7 @@ Coefficients are C/Λ² in TeV⁻², with SMEFTsim's names and signs. With y = m
         − y t̄ (a + i b γ₅) t h               a = 1 − 0.061 ctHRe,  b = −0.061 ctHIm
         + Ĥ y t̄t h + Ĥ y² (t̄t)² / (2 m_h²)
         − y t̄ (xiEven + i xiOdd γ₅) t S
+        − y t̄ (i xiA γ₅) t A                 A has the mass and the width of S
 
 The Ĥ terms are the propagator 1/(p² − m_h²) − Ĥ/m_h² and the top coupling 1 − Ĥ, after the part
 that cancels against the HVV vertex has gone. They and the contact terms have order NP = 1, and
@@ -73,12 +74,15 @@ def add_contact_vertex(first: tuple[Particle, ...], second: tuple[Particle, ...]
 
 CouplingOrder("NP", expansion_order=1, hierarchy=1)
 for _code, _name in enumerate(
-    ["ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd"], start=1
+    ["ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd", "xiA"], start=1
 ):
     external(_name, 0.0, "FOURTOP", _code)
 _mass, _width = external("MS", 600.0, "MASS", SCALAR_ID), external("WS", 60.0, "DECAY", SCALAR_ID)
-S = Particle(
-    SCALAR_ID, "s0", "s0", 1, 1, _mass, _width, "S", "S", 0, GhostNumber=0, LeptonNumber=0, Y=0
+S, A = (
+    Particle(
+        code, name, name, 1, 1, _mass, _width, name, name, 0, GhostNumber=0, LeptonNumber=0, Y=0
+    )
+    for code, name in enumerate(["s0", "a0"], start=SCALAR_ID)
 )
 
 SCALAR = Lorentz("FFS11", [2, 2, 1], "ProjP(2,1) + ProjM(2,1)")
@@ -87,6 +91,7 @@ vertices.all_vertices[:] = [v for v in vertices.all_vertices if v.particles != [
 add_yukawa(particles.H, "1-0.061*ctHRe", "-0.061*ctHIm", QED=1)
 add_yukawa(particles.H, "-Hhat", "0", QED=1, NP=1)
 add_yukawa(S, "xiEven", "xiOdd", QED=1)
+add_yukawa(A, "0", "xiA", QED=1)
 
 OPERATORS = [
     ("ctt/1000000.", "RR", False),

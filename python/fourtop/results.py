@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 
 from fourtop.config import Analysis
+from fourtop.inference.channels import by_channel
 from fourtop.inference.contours import Region
 from fourtop.inference.limits import Limit, Limits
 from fourtop.inference.measurement import Measurement, Outcome, number_key
 from fourtop.inference.notes import notes, omissions
 from fourtop.inference.strength import Strength
 from fourtop.inference.yukawa import coupling_intervals
+from fourtop.new_physics.search import Study
+from fourtop.new_physics.studies import STUDIES
 from fourtop.pyroot import ROOT
 from fourtop.run_folder import code_version
 from fourtop.selection.samples import SelectedSample
@@ -26,7 +29,10 @@ _VERTICES = 120  # of one line, at most
 
 
 def results(
-    analysis: Analysis, samples: list[SelectedSample], taggers: Mapping[str, Measurement]
+    analysis: Analysis,
+    samples: list[SelectedSample],
+    taggers: Mapping[str, Measurement],
+    studies: Mapping[str, Mapping[str, Study]],
 ) -> Json:
     luminosity = analysis.luminosities[0]
     listed = sorted(samples, key=lambda sample: list(analysis.samples).index(sample.name))
@@ -35,6 +41,9 @@ def results(
         "taggers": {
             name: _tagger(measured, luminosity)
             | {"auc_differences": _auc_differences(name, taggers)}
+            | {"channels": by_channel(analysis, measured)}
+            | dict.fromkeys(STUDIES)
+            | {key: study.results for key, study in studies[name].items()}
             for name, measured in taggers.items()
         },
         "samples": {sample.name: _sample(sample, luminosity) for sample in listed},

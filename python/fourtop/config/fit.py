@@ -1,0 +1,107 @@
+"""The tables that say what is fitted, with which uncertainties, and to which data."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from fourtop.config.values import (
+    Count,
+    Distinct,
+    Luminosity,
+    Name,
+    NonNegative,
+    Positive,
+    Share,
+    Table,
+    Tagger,
+    Uncertainty,
+)
+from fourtop.theory.coefficients import Coefficient
+
+Sigmas = Annotated[float, Field(gt=0, le=10)]
+
+
+class Fit(Table):
+    coefficients: Distinct[Coefficient] | None = None
+    second_axis: Literal["ht", "learned"] | None = None
+    axis_bins: Annotated[int, Field(ge=1, le=20)] = 3
+    score_bins: Annotated[int, Field(ge=1, le=20)] = 5
+    hypothesis_bins: Annotated[int, Field(ge=1, le=50)] = 10
+    ht_edges: Annotated[Distinct[Positive], Field(max_length=9)] = [1000.0, 1500.0]
+    effective_background_min: Positive = 10.0
+    effective_morphing_min: NonNegative = 20.0
+    background_uncertainty: Uncertainty = 0.5
+    signal_uncertainty: Uncertainty = 0.2
+    luminosity_uncertainty: Uncertainty = 0.02
+    many_b_jets: Count = 3
+    many_b_jets_uncertainty: Uncertainty = 0.5
+    many_jets: Count = 7
+    many_jets_uncertainty: Uncertainty = 0.5
+    thresholds: Literal["wilks", "toys"] = "toys"
+    toys: Annotated[int, Field(ge=0, le=1_000_000)] = 2000
+    mass_cuts: Annotated[Distinct[Positive], Field(max_length=20)] = [1.5e3, 2e3, 2.5e3, 3e3, 4e3]
+    paper_thresholds: Annotated[Distinct[Share], Field(max_length=20)] = [0.2, 0.3, 0.4, 0.5, 0.6]
+    paper_uncertainty: Uncertainty = 0.5
+    counting_uncertainties: Annotated[Distinct[Uncertainty], Field(max_length=10)] = [0, 0.2, 0.5]
+    reach_significances: Annotated[Distinct[Sigmas], Field(max_length=10)] = [2, 3, 5]
+
+    @model_validator(mode="after")
+    def _enough_toys(self) -> Self:
+        if self.thresholds == "toys" and self.toys < 200:
+            raise ValueError(
+                'a 95% threshold needs at least 200 `toys`; or set thresholds = "wilks"'
+            )
+        return self
+
+
+class RateVariation(Table):
+    samples: Annotated[Distinct[str], Field(min_length=1)]
+    uncertainty: Annotated[float, Field(gt=-1, lt=2)]
+
+
+class WeightVariation(Table):
+    samples: Annotated[Distinct[str], Field(min_length=1)]
+    up: Annotated[int, Field(ge=0)]
+    down: Annotated[int, Field(ge=0)] | None = None
+    shape_only: bool = False
+
+
+class Systematics(Table):
+    jet_energy_scale: Annotated[float, Field(ge=0, le=0.25)] = 0.03
+    b_tagging: Share = 0.03
+    mistagging: Share = 0.1
+    scales: bool = True
+    rates: Annotated[dict[Name, RateVariation], Field(max_length=200)] = {}
+    weights: Annotated[dict[Name, WeightVariation], Field(max_length=200)] = {}
+
+
+class Template(Table):
+    rates: Annotated[list[NonNegative], Field(min_length=1, max_length=100)]
+    score_edges: list[Share] = []
+    like: Distinct[str] = []
+    uncertainty: Uncertainty = 0.5
+
+    @model_validator(mode="after")
+    def _edges_part_the_rates(self) -> Self:
+        edges = self.score_edges
+        if len(edges) != len(self.rates) - 1 or edges != sorted(set(edges)):
+            raise ValueError(
+                f"`score_edges` needs {len(self.rates) - 1} rising values, one between each two "
+                "`rates`; leave out 0 and 1"
+            )
+        return self
+
+
+class Data(Table):
+    luminosity: Luminosity
+    files: list[str] = []
+    blind: bool = True
+    counts: dict[Tagger, list[Annotated[int, Field(ge=0)]]] = {}
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.files) == bool(self.counts):
+            raise ValueError("give either `files` or `counts`")
+        if self.counts and self.blind and "blind" in self.model_fields_set:
+            raise ValueError("`counts` cannot be blind; remove them, or `blind`")
+        return self

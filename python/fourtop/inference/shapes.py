@@ -1,0 +1,48 @@
+"""The shapes of the selected events, before any tagger, for histograms.root."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fourtop.config import Analysis
+from fourtop.root_objects import filled, histogram_2d
+from fourtop.selection.samples import SelectedSample
+
+_BUILT_IN = {
+    "ht": ("H_{T} [GeV]", np.linspace(0, 2000, 21)),
+    "total_mass": ("M_{4t} [GeV]", np.linspace(0, 4000, 21)),
+    "n_jets": ("Jets", np.arange(0.5, 14)),
+    "n_b_jets": ("b jets", np.arange(0.5, 6)),
+    "met": ("MET [GeV]", np.linspace(0, 500, 21)),
+    "lepton1_pt": ("p_{T} of the leading lepton [GeV]", np.linspace(0, 400, 21)),
+}
+_PLANE = "ht", "total_mass"
+
+
+def shapes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[tuple[str, Any]]:
+    """In each channel. Each has unit area."""
+    expected = [sample for sample in samples if sample.is_expected]
+    for index, channel in enumerate(analysis.channels or ["all regions"]):
+        weights = {
+            s.name: s.weights * (s.summary["region"] == index if analysis.channels else 1)
+            for s in expected
+        }
+        for sample in (sample for sample in expected if weights[sample.name].sum() > 0):
+            shares = weights[sample.name] / weights[sample.name].sum()
+            for name, (title, edges) in _BUILT_IN.items():
+                place = f"shapes/{channel}/{name}/{sample.role}/{sample.name}"
+                yield place, filled(title, sample.summary[name], shares, edges)
+        for role in ("signal", "background"):
+            own = [sample for sample in expected if sample.role == role]
+            titles, axes = zip(*(_BUILT_IN[name] for name in _PLANE), strict=True)
+            x, y = (
+                np.concatenate([sample.summary[name] for sample in own]).clip(max=edges[-1])
+                for name, edges in zip(_PLANE, axes, strict=True)
+            )
+            shares = np.concatenate([weights[sample.name] for sample in own])
+            contents = np.histogram2d(x, y, axes, weights=shares / shares.sum())[0]
+            yield (
+                f"planes/{channel}/{role}",
+                histogram_2d(";".join([role, *titles]), contents, *axes),
+            )

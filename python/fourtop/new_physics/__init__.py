@@ -1,0 +1,1 @@
+"""The BSM paper's hypotheses. Each gives its part of results.json, figures and exports."""

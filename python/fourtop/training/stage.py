@@ -1,0 +1,61 @@
+"""The `train` stage's two steps: training one model, and scoring other events with it."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from fourtop import layout, progress
+from fourtop.config import Analysis
+from fourtop.selection.samples import SelectedSample
+from fourtop.training.bundle import Bundle
+from fourtop.training.checkpoints import Checkpoint
+from fourtop.training.cross_fit import score_samples, train_tagger
+from fourtop.training.networks import Network
+from fourtop.training.ratios import train_ratio
+from fourtop.training.scores import Scores
+
+
+def train(
+    analysis: Analysis,
+    network: Network,
+    samples: list[SelectedSample],
+    threads: int,
+    checkpoints: Path,
+    target: Path,
+    report: progress.Report,
+) -> None:
+    rest = samples, threads, Checkpoint(checkpoints), report
+    if network.tagger:
+        bundle, scores, seconds = train_tagger(analysis, network.tagger, *rest)
+        scores.save(target / layout.scores_file(network.name))
+    else:
+        bundle, histories = train_ratio(analysis, network.name, *rest)
+        seconds = sum(history.seconds for history in histories)
+        summary = {"validation_losses": [history.losses for history in histories]}
+        for name, mass in network.scores.items():
+            scores = Scores(score_samples(bundle, samples, mass), [], summary)
+            scores.save(target / layout.scores_file(name))
+    bundle.save(target / layout.model_file(network.name))
+    times = {"seconds": round(seconds, 1), "threads": threads}
+    (target / layout.times_file(network.name)).write_text(json.dumps(times))
+
+
+def apply(
+    network: Network,
+    variants: list[str],
+    samples_of: Callable[[str], list[SelectedSample]],
+    threads: int,
+    run: Path,
+    target: Path,
+    report: progress.Report,
+) -> None:
+    torch.set_num_threads(threads)
+    bundle = Bundle.load(run / layout.model_file(network.name))
+    for index, variant in enumerate(variants):
+        for name, mass in network.scores.items():
+            thresholds = Scores.load(run / layout.scores_file(name)).thresholds
+            scores = Scores(score_samples(bundle, samples_of(variant), mass), thresholds, {})
+            scores.save(target / layout.scores_file(name, variant))
+        report((index + 1) / len(variants))

@@ -1,0 +1,89 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fourtop.exports.channel import Channel
+from fourtop.exports.pyhf_json import search_workspace
+from fourtop.inference.asymptotics import Levels, cls, discovery_significance, upper_limits
+from fourtop.inference.counting import Count, WorkingPoints
+from fourtop.inference.likelihood import Likelihood
+from fourtop.inference.scored import ScoredSample
+from fourtop.inference.signal_model import SignalModel
+from support import pyhf_fits
+from support.templates import counting, random_templates
+
+
+def search(templates, change, luminosity, counts=None, tth=1.0):
+    return Likelihood(templates, SignalModel.of_change(templates, change, tth), luminosity, counts)
+
+
+@pytest.mark.parametrize(
+    ("excess", "tth"), [(None, 1), (None, 0.7), (-0.4, 1), (0.3, 0.8), (1.3, 1)]
+)
+def test_cls_and_its_bands_are_pyhfs(excess, tth):
+    templates = random_templates(1)
+    change = templates.signal.bins * np.linspace(2.5, -0.2, 6)
+    counts = (templates.asimov(140) + 140 * (excess or 0) * change[0]).round()
+    counts = counts if excess else templates.asimov(140)
+    ours = cls(search(templates, change, 140, counts if excess else None, tth))
+    expected, observed = pyhf_fits.cls(
+        search_workspace(Channel(templates, 140, counts), change, tth)
+    )
+    assert ours.expected == pytest.approx(expected, 5e-3)
+    assert ours.observed == (excess and pytest.approx(observed, 5e-3))
+    assert 1e-4 < expected[2] < 0.5
+
+
+def test_one_bin_has_the_closed_forms():
+    templates = counting(10, 90)
+    significance = discovery_significance(search(templates, np.array([[30.0]]), 1))
+    assert significance == pytest.approx(math.sqrt(2 * (130 * math.log(1.3) - 30)))
+    median = upper_limits(lambda s: cls(search(templates, np.array([[s]]), 1)), 1, 1e3).expected[2]
+    assert 2 * (median - 100 * math.log1p(median / 100)) == pytest.approx(
+        stats.norm.isf(0.025) ** 2, 1e-3
+    )
+
+
+def test_an_excluded_island_below_the_limit_does_not_count():
+    def level(x):
+        return Levels([math.exp(-20 * (x * x - 2 * x) ** 2)] * 5)
+
+    assert level(1).expected[2] < 0.05
+    assert upper_limits(level, 2, 10).expected[2] == pytest.approx(2.178, 1e-3)
+    assert upper_limits(level, 2, 2.1) == Levels([None] * 5)
+
+
+def events(scores, rate):
+    keys = np.random.default_rng(len(scores)).integers(2**62, size=len(scores), dtype=np.uint64)
+    weights = np.full(len(scores), rate / len(scores))
+    return ScoredSample("", "", scores, *[scores] * 3, weights, scores, scores, keys)
+
+
+@pytest.mark.parametrize("uncertainty", [0, 0.5])
+def test_the_working_point_is_the_analytic_one(uncertainty):
+    rng, cuts = np.random.default_rng(0), np.linspace(-2, 3.5, 500)
+    signal, background = (
+        events(rng.normal(2, 1, 50_000), 20),
+        events(rng.normal(0, 1, 400_000), 500),
+    )
+    s, b = 20 * stats.norm.sf(cuts - 2), 500 * stats.norm.sf(cuts)
+    points = WorkingPoints(signal, background, 10)
+    count = points.best(points.passing(signal), points.passing(background), 1, uncertainty)
+    assert count.significance == pytest.approx(
+        max(s / np.sqrt(s + b + (uncertainty * b) ** 2)), 0.02
+    )
+    stronger = Count(count.strength_for(5) * count.signal, count.background, uncertainty)
+    assert stronger.significance == pytest.approx(5)
+
+
+def test_a_useless_score_gains_nothing_from_the_choice_of_its_cut():
+    found = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        signal, background = events(rng.random(300), 100), events(rng.random(301), 1000)
+        points = WorkingPoints(signal, background, 10)
+        count = points.best(points.passing(signal), points.passing(background), 1, 0.5)
+        found.append(count.signal / count.background)
+    assert np.median(found) == pytest.approx(0.1, 0.08)
