@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(fourtop LANGUAGES CXX)
+project(fourtop VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
 
 option(FOURTOP_CUDA "Build the GPU kernels if nvcc is found" ON)
 option(FOURTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
@@ -24,7 +24,8 @@ find_package(pybind11 CONFIG REQUIRED)
 find_package(ROOT 6.34 QUIET CONFIG COMPONENTS ROOTDataFrame)
 
 add_library(fourtop_physics SHARED
-  cpp/event/cuts.cpp cpp/event/key.cpp cpp/event/regions.cpp cpp/event/summary.cpp
+  cpp/event/cuts.cpp cpp/event/input.cpp cpp/event/key.cpp cpp/event/regions.cpp
+  cpp/event/summary.cpp
   cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp
   cpp/hypergraph/invariant_features.cpp)
 target_compile_features(fourtop_physics PUBLIC cxx_std_20)
@@ -58,7 +59,7 @@ pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/events.cpp cpp/bindings/likelihood.cpp cpp/bindings/network.cpp
   cpp/likelihood/deviance.cpp cpp/likelihood/newton.cpp)
 target_link_libraries(_core PRIVATE fourtop_physics fourtop_network OpenMP::OpenMP_CXX)
-install(TARGETS fourtop_physics _core DESTINATION fourtop)
+install(TARGETS _core DESTINATION fourtop)
 
 if(FOURTOP_CUDA)
   include(CheckLanguage)
@@ -85,7 +86,7 @@ if(ROOT_FOUND)
   message(STATUS "fourtop: ROOT ${ROOT_VERSION} (C++${ROOT_CXX_STANDARD}) found; building every stage")
   add_library(fourtop_selection SHARED
     cpp/selection/basket.cpp cpp/selection/cutflow.cpp
-    cpp/selection/delphes_file.cpp cpp/selection/delphes_source.cpp cpp/selection/events_writer.cpp
+    cpp/selection/tree_file.cpp cpp/selection/tree_source.cpp cpp/selection/events_writer.cpp
     cpp/selection/graph.cpp cpp/selection/leaf.cpp cpp/selection/root_messages.cpp)
   target_compile_features(fourtop_selection PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_selection PUBLIC fourtop_physics ROOT::ROOTDataFrame)
@@ -98,14 +99,19 @@ if(ROOT_FOUND)
   endif()
   pybind11_add_module(_root NO_EXTRAS cpp/bindings/root.cpp)
   target_link_libraries(_root PRIVATE fourtop_selection)
-  add_library(fourtop_tagger SHARED cpp/tagger/model_file.cpp cpp/tagger/tagger.cpp)
-  target_compile_features(fourtop_tagger PUBLIC cxx_std_${ROOT_CXX_STANDARD})
-  target_link_libraries(fourtop_tagger PRIVATE fourtop_physics fourtop_network ROOT::ROOTDataFrame)
-  install(TARGETS fourtop_selection fourtop_tagger _root DESTINATION fourtop)
-  install(FILES cpp/tagger/tagger.hpp DESTINATION fourtop/include/fourtop)
+  add_library(fourtop_dataframe SHARED
+    cpp/dataframe/event.cpp cpp/dataframe/hyperedges.cpp cpp/dataframe/model_file.cpp
+    cpp/dataframe/objects.cpp cpp/dataframe/score.cpp cpp/dataframe/settings.cpp)
+  target_compile_features(fourtop_dataframe PUBLIC cxx_std_${ROOT_CXX_STANDARD})
+  target_link_libraries(fourtop_dataframe
+    PUBLIC fourtop_physics ROOT::ROOTDataFrame PRIVATE fourtop_network)
+  install(TARGETS fourtop_selection _root DESTINATION fourtop)
+  file(WRITE ${PROJECT_BINARY_DIR}/root_version.txt ${ROOT_VERSION})
+  install(FILES ${PROJECT_BINARY_DIR}/root_version.txt DESTINATION fourtop)
   include(cmake/shower.cmake)
 else()
   message(STATUS "fourtop: ROOT not found; building the layer and the training only")
 endif()
 
+include(cmake/package.cmake)
 install(DIRECTORY macros DESTINATION fourtop)

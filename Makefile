@@ -11,9 +11,10 @@ install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1)/cmak
 NO_ROOT := -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_ROOT=ON
 
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cmake cpp macros python -not -path '*/__pycache__*')
-CPP := $(shell find cpp macros tests benchmarks -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
+CPP := $(shell find cpp macros tests benchmarks examples -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
 
-.PHONY: env generators example test test-generators test-readers test-sanitizers test-nvcc gpu bench lint format
+.PHONY: env generators example test test-generators test-operation test-installs test-readers test-sanitizers \
+  test-nvcc gpu bench lint format
 
 env: .conda/.fourtop generators
 
@@ -39,10 +40,16 @@ example: env
 	$(RUN) fourtop run build/example/analysis.toml --out out
 
 test: env lint
-	$(RUN) python -m pytest
+	$(RUN) python -m pytest --numprocesses 2 --dist loadfile
 
 test-generators: env
 	$(RUN) python -m pytest -m generators tests/simulation
+
+test-operation: env
+	$(RUN) python -m pytest -m operation tests/operation
+
+test-installs: env
+	$(RUN) python -m pytest -m installs tests/test_installs.py
 
 .tools/browser/.environment: environment-browser.yml
 	scripts/create-env .tools/browser $<

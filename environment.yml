@@ -22,6 +22,8 @@ dependencies:
   - contourpy=1.3
   - pyyaml=6.0
   - distributed=2026.8
+  - cryptography=50
+  - threadpoolctl=3
   # MadGraph, which `make generators` adds, runs with these
   - fortran-compiler=1.11
   - make=4.4

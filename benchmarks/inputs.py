@@ -50,8 +50,7 @@ def signal_events() -> Events:
 
     with tempfile.TemporaryDirectory() as folder:
         write_events([EXAMPLE / "tttt.root"], Cuts(), Path(folder, "events.root"))
-        events = EventsFile(Path(folder, "events.root")).events()
-    return events.take(np.flatnonzero(_core.summarise(events, Cuts().selection())["region"] >= 0))
+        return EventsFile(Path(folder, "events.root")).selected()
 
 
 def toy_events(count: int = 4096) -> Events:

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from fourtop import analysis_file, progress
+from fourtop import analysis_file
+from fourtop.catalogue.detectors import detector_cards
 from fourtop.config import Cuts
 from fourtop.pipeline import Pipeline
 from fourtop.selection.event_loop import count_events
-from fourtop.simulation.chunk import generate_hard_events, simulate_chunk
-from fourtop.simulation.detectors import detector_cards
+from fourtop.simulation.chunk import Order, generate_hard_events
 from fourtop.simulation.programs import Generators, Workshop, workshop
 from fourtop.simulation.recipe import make_recipe
 
@@ -38,15 +38,14 @@ def run(folder: Path, threads: int, rounds: int) -> dict[str, Any]:
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "ttW.toml").write_text(_ANALYSIS)
-    file = analysis_file.load(folder / "ttW.toml", only_simulating=True)
+    file = analysis_file.load(folder / "ttW.toml", is_whole=False)
     Pipeline(file, folder, ["simulate"], threads).run()
     recipe, setup = make_recipe(file, "ttW"), folder / "samples" / "ttW" / "madgraph"
     generators = Generators.find(None, "benchmark")
     stock, *changes = (card.read_text() for card in detector_cards("cms", generators.stock_cards))
 
     def steered(shop: Workshop, seed: int, tree: Path) -> None:
-        counts = shop.folder / "counts.json"
-        simulate_chunk(recipe, generators, shop, setup, _CHUNK, seed, tree, counts, progress.ignore)
+        tree.write_bytes(Order(recipe, generators, setup.parent, _CHUNK, seed).fill(shop.cancel)[0])
 
     def plain(card: str) -> Callable[[Workshop, int, Path], None]:
         def chain(shop: Workshop, seed: int, tree: Path) -> None:

@@ -40,5 +40,6 @@ target_include_directories(fourtop-shower SYSTEM PRIVATE
 target_link_libraries(fourtop-shower PRIVATE
   ${PYTHIA8_LIBRARY} ${DELPHES_LIBRARY} ROOT::EG ROOT::Physics ROOT::Tree ${CMAKE_DL_LIBS})
 # The matrix elements, loaded at run time, call the wrappers in helas.cpp.
-set_target_properties(fourtop-shower PROPERTIES ENABLE_EXPORTS ON)
+set_target_properties(fourtop-shower PROPERTIES ENABLE_EXPORTS ON
+  INSTALL_RPATH "$ORIGIN/../../../..")  # the environment's lib/
 install(TARGETS fourtop-shower DESTINATION fourtop/simulation)

@@ -62,7 +62,7 @@ def main() -> None:
 
     ROOT.gSystem.Load("libDelphes")
     for name in file.analysis().samples:
-        for path in file.files(name):
+        for path in map(Path, file.files(name)):
             slim(path, arguments.target / path.name)
     text = re.sub(r"(?m)^(sum_of_weights .*)$", rf"\1\n{FILTER}", file.path.read_text())
     (arguments.target / "analysis.toml").write_text(HEADER + text)

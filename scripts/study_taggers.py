@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from fourtop import analysis_file, layout, progress
 from fourtop.config import Tagger
+from fourtop.config.recipes import DEFAULTS, Recipe
 from fourtop.nn import Hypergraphs, columns
 from fourtop.selection.samples import load_samples
 from fourtop.simulation.record import read_record
@@ -29,7 +30,6 @@ from fourtop.training.cross_fit import NO_CHECKPOINT, fit_members
 from fourtop.training.labels import Labelled
 from fourtop.training.loop import Task
 from fourtop.training.metrics import Ranking
-from fourtop.training.recipes import DEFAULTS, Recipe
 from fourtop.training.trainer import Examples
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import torch
 
 from fourtop import _core
 from fourtop.nn import operators
+from support.runs import QUICK
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -81,3 +83,26 @@ def fourtop():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def quick_run(tmp_path_factory, fourtop):
+    folder = tmp_path_factory.mktemp("quick")
+    fourtop("init", folder)
+    with (folder / "analysis.toml").open("a") as file:
+        file.write(QUICK)
+    fourtop("run", folder / "analysis.toml", "--out", folder / "out", "--threads", 2)
+    return folder
+
+
+@pytest.fixture
+def quick(quick_run, tmp_path, fourtop):
+    """A copy of a finished short run, and a function that runs a command in it."""
+    folder = shutil.copytree(quick_run, tmp_path / "copy")
+
+    def run(command, *more, change=("", ""), **options):
+        path = folder / "analysis.toml"
+        path.write_text(path.read_text().replace(*change))
+        return fourtop(command, path, "--out", folder / "out", *more, **options)
+
+    return folder, run

@@ -46,9 +46,16 @@ def load(folder, text, **options):
         ),
         (VALID + "[split]\nzzz = 3", "the keys here are method, folds"),
         (
-            VALID.replace("= 12", '= "12 fb"'),
-            "samples.tttt.cross_section: must be a number, without quotes or a unit",
+            VALID.replace("= 12", '= "12"'),
+            "samples.tttt.cross_section: must be a number, in fb, or text with a unit",
         ),
+        (VALID.replace("= 12", '= "0,012 pb"'), "or text with a unit"),
+        (VALID.replace("= 12", '= "12 Mb"'), "or text with a unit"),
+        (VALID.replace("tttt.root", r"data\sample.root"), "write / between folders"),
+        (VALID + '[input]\nformat = "nanoaod"', "give them as `btag_scores`"),
+        (VALID + '[input.columns]\nJets = "x"', "reads no 'Jets'; did you mean Jet?"),
+        (VALID + '[input.columns]\nMuon = ""', "cannot leave out Muon"),
+        (VALID + "[input]\nbtag_scores = [0.3]\n[selection]\nbtag_bit = 1", "has only 1"),
         (VALID.replace("= 12", "= true"), "must be a number"),
         (VALID.replace("= 12", "= -1"), "should be greater than 0, not -1"),
         (VALID.replace("= 12", "= nan"), "should be a finite number"),
@@ -61,7 +68,7 @@ def load(folder, text, **options):
             "samples.tttt.cross_section: this key is required",
         ),
         (
-            VALID.replace('["tttt.root"]', '"tttt.root"'),
+            VALID.replace('["tttt.root"]', "3"),
             "samples.tttt.files: must be a list in square brackets",
         ),
         (VALID.replace("[140]", "[140, 140.0]"), "luminosities: 140.0 is listed twice"),
@@ -131,6 +138,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     assert load(tmp_path, VALID, encoding="utf-8-sig", newline="\r\n") == load(tmp_path, VALID)
     with pytest.raises(ConfigError, match="not UTF-8"):
         load(tmp_path, VALID, encoding="utf-16")
+
+
+@pytest.mark.parametrize("text", ["0.35 pb", "350fb", " 3.5e-4 nb", "350000 ab", "3.5E-7 µb"])
+def test_a_cross_section_with_a_unit(tmp_path, text):
+    plan = load(tmp_path, VALID.replace("500.0", f'"{text}"')).plan
+    assert plan.samples["ttH"].cross_section == 350
 
 
 def test_recorded_settings_mean_the_same_when_read_again(tmp_path):

@@ -19,21 +19,11 @@ from fourtop.exports.channel import Channel
 from fourtop.exports.stored import StoredLikelihood
 from fourtop.report.plots import MACROS
 from support import pyhf_fits
+from support.runs import redone, results_of
 
 SAMPLES = ["tttt", "ttW", "ttZ", "ttH", "tttt_eft"]
 APPLYING = ["train hgnn, apply", "train axis, apply"]
 FROM_TRAINING = ["train hgnn", APPLYING[0], "train axis", APPLYING[1], "fit", "plot"]
-QUICK = (
-    '\n[network]\nmembers = 1\n[training]\nepochs = 2\n[fit]\ncoefficients = ["ctt"]\ntoys = 200\n'
-)
-
-
-def results_of(out):
-    return json.loads((out / "results.json").read_text())
-
-
-def redone(done):
-    return [line[:20].strip() for line in done.stderr.splitlines() if "up to date" not in line]
 
 
 @pytest.fixture(scope="module")
@@ -42,29 +32,6 @@ def example(tmp_path_factory, fourtop):
     fourtop("init", folder)
     done = fourtop("run", folder / "analysis.toml", "--out", folder / "out")
     return folder, done
-
-
-@pytest.fixture(scope="module")
-def quick_run(tmp_path_factory, fourtop):
-    folder = tmp_path_factory.mktemp("quick")
-    fourtop("init", folder)
-    with (folder / "analysis.toml").open("a") as file:
-        file.write(QUICK)
-    fourtop("run", folder / "analysis.toml", "--out", folder / "out", "--threads", 2)
-    return folder
-
-
-@pytest.fixture
-def quick(quick_run, tmp_path, fourtop):
-    """A copy of a finished short run, and a function that runs a command in it."""
-    folder = shutil.copytree(quick_run, tmp_path / "copy")
-
-    def run(command, *more, change=("", ""), **options):
-        path = folder / "analysis.toml"
-        path.write_text(path.read_text().replace(*change))
-        return fourtop(command, path, "--out", folder / "out", *more, **options)
-
-    return folder, run
 
 
 def test_the_example_gives_sound_results(example):
@@ -285,3 +252,30 @@ def test_the_python_in_the_docs_runs(quick, fourtop):
     ]
     assert len(snippets) >= 3
     subprocess.run([sys.executable, "-c", "\n".join(snippets)], cwd=quick[0], check=True)
+
+
+def test_the_users_cuts_region_and_observable_reach_the_report(quick):
+    folder, run = quick
+    tables = """[selection]
+lepton_pt_by_rank = [25, 20]
+[selection.regions.onZ]
+leptons_min = 3
+b_jets_min = 2
+z_distance_max = 15
+[observables.second]
+expression = "lepton_pt[1]"
+range = [0, 100]
+bins = 5
+[training]"""
+    done = run("run", change=("[training]", tables.replace("_pt[1]", "_pT[1]")), fails=True)
+    assert done.stderr.count("\n") == 1
+    assert "analysis.toml: observables.second.expression: use of undeclared" in done.stderr
+    run("run", change=("_pT[1]", "_pt[1]"))
+    results = results_of(folder / "out")
+    assert (
+        results["samples"]["ttZ"]["yields"]["onZ"] > 5 * results["samples"]["ttW"]["yields"]["onZ"]
+    )
+    with uproot.open(folder / "out/histograms.root") as file:
+        counts = file["own/all regions/second/ttZ"].values()
+    assert counts[0] == 0
+    assert counts.sum() == pytest.approx(results["yields"]["ttZ"])

@@ -8,25 +8,35 @@
 namespace fourtop::bindings {
 namespace {
 
-using Row = std::tuple<std::string, std::string, std::int64_t, double>;
-using Paths = std::vector<std::string>;
+using Row = std::tuple<std::string, std::string, std::int64_t, std::array<std::int64_t, 256>>;
+using Slices = std::vector<std::tuple<std::string, std::int32_t, std::int64_t, std::int64_t>>;
 
-std::vector<Row> as_tuples(const std::vector<CutFlowRow>& rows) {
-  std::vector<Row> tuples;
-  for (const auto& row : rows)
-    tuples.emplace_back(row.region, row.cut, row.events, row.sum_of_weights);
-  return tuples;
+std::vector<Row> run(const Slices& given, const Input& input, const Selection& selection,
+                     const std::optional<Store>& store, unsigned threads, Job& job) {
+  std::vector<Slice> slices;
+  for (const auto& [path, file, begin, end] : given) slices.push_back({path, file, begin, end});
+  std::vector<Row> rows;
+  for (const CutFlowRow& row : select(slices, input, selection, store, threads, job)) {
+    rows.emplace_back(row.region, row.cut, row.events, row.sum_of_weights.counters());
+  }
+  return rows;
 }
 
-std::vector<Row> count(const Paths& paths, const Selection& selection, unsigned threads, Job& job) {
-  return as_tuples(select(paths, selection, std::nullopt, threads, job));
-}
-
-std::vector<Row> store(const Paths& paths, const Cuts& cuts, bool keeps_all, EventsWriter& writer,
+std::vector<Row> count(const Slices& slices, const Input& input, const Selection& selection,
                        unsigned threads, Job& job) {
+  return run(slices, input, selection, std::nullopt, threads, job);
+}
+
+std::vector<Row> store(const Slices& slices, const Input& input, const Cuts& cuts, bool keeps_all,
+                       EventsWriter& writer, unsigned threads, Job& job) {
   Store kept{make_selection(loosened(cuts)), writer};
   if (keeps_all) kept.selection.regions = {Region{}};
-  return as_tuples(select(paths, make_selection(cuts), kept, threads, job));
+  return run(slices, input, make_selection(cuts), kept, threads, job);
+}
+
+auto inspect(const std::string& path, const Input& input) {
+  const FileFacts facts = TreeFile(path, input, make_selection()).facts();
+  return std::tuple(facts.entries, facts.n_weights, facts.generated_weight, facts.identity);
 }
 
 }  // namespace
@@ -51,6 +61,8 @@ PYBIND11_MODULE(_root, module) {
         return std::make_unique<EventsWriter>(std::move(path), loosened(cuts).jet_pt_min);
       }))
       .def("finish", &EventsWriter::finish, Unlocked());
+  module.def("inspect", inspect, Unlocked());
+  module.def("merge", merge_events, Unlocked());
   module.def("count", count, Unlocked());
   module.def("store", store, Unlocked());
 }

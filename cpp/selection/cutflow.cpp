@@ -33,14 +33,13 @@ void CutFlow::add(const CutFlow& other) {
 }
 
 std::vector<CutFlowRow> CutFlow::rows() const {
-  std::vector<CutFlowRow> rows = {
-      {"", "all events", tallies_[0].events, tallies_[0].weights.value()}};
+  std::vector<CutFlowRow> rows = {{"", "all events", tallies_[0].events, tallies_[0].weights}};
   for (const Region& region : selection_->regions) {
     const std::size_t end = rows.size() + region.cuts.size();
     for (const Cut& cut : region.cuts) {
       Tally passing;
       for (std::size_t later = rows.size(); later < end; ++later) passing.add(tallies_[later]);
-      rows.push_back({region.name, cut.name, passing.events, passing.weights.value()});
+      rows.push_back({region.name, cut.name, passing.events, passing.weights});
     }
   }
   return rows;

@@ -9,7 +9,7 @@ struct CutFlowRow {
   std::string region;  // empty in the first row, which counts every entry
   std::string cut;
   std::int64_t events;
-  double sum_of_weights;
+  ExactSum sum_of_weights;
 };
 
 /// Counts each event once for a region, at the last cut that it passes. A filter and a sum for each

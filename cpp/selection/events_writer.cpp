@@ -2,6 +2,7 @@
 
 #include <Compression.h>
 #include <TFile.h>
+#include <TFileMerger.h>
 #include <TObjString.h>
 #include <TTree.h>
 
@@ -10,14 +11,30 @@
 #include "selection/root_messages.hpp"
 
 namespace fourtop {
+namespace {
+
+const int kFast = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAlgorithm::kZSTD, 1);
+
+void require_written(bool succeeded, const std::string& path, const HeldRootMessages& messages) {
+  if (!succeeded || !messages.first_error().empty()) {
+    throw DataError(path + ": cannot be written (ROOT: " + messages.first_error() + ")");
+  }
+}
+
+void close_with(TFile& file, const std::string& metadata) {
+  const TObjString text(metadata.c_str());
+  file.WriteTObject(&text, "metadata");
+  file.Write(nullptr, TObject::kOverwrite);
+  file.Close();
+}
+
+}  // namespace
 
 template <class Write>
 void EventsWriter::checked(Write write) {
   const HeldRootMessages messages;
   write();
-  if (!file_ || file_->TestBit(TFile::kWriteError) || !messages.first_error().empty()) {
-    throw DataError(path_ + ": cannot be written (ROOT: " + messages.first_error() + ")");
-  }
+  require_written(file_ && !file_->TestBit(TFile::kWriteError), path_, messages);
 }
 
 template <class Row, class Field>
@@ -40,10 +57,7 @@ void EventsWriter::add_array(const std::string& name, const char* count,
 EventsWriter::EventsWriter(std::string path, double jet_pt_min)
     : path_(std::move(path)), jet_pt_min_(jet_pt_min) {
   const TDirectory::TContext keep_current_directory;
-  checked([&] {
-    const int fast = ROOT::CompressionSettings(ROOT::RCompressionSetting::EAlgorithm::kZSTD, 1);
-    file_.reset(TFile::Open(path_.c_str(), "RECREATE", "", fast));
-  });
+  checked([&] { file_.reset(TFile::Open(path_.c_str(), "RECREATE", "", kFast)); });
   tree_ = new TTree("Events", "Events in or near the signal regions", 99, file_.get());
   // Otherwise Fill could pick up another event's task while this one holds the lock.
   tree_->SetImplicitMT(false);
@@ -105,12 +119,24 @@ void EventsWriter::write(const Reconstructed& reco, const Truth& truth, const Or
 }
 
 void EventsWriter::finish(const std::string& metadata) {
-  checked([&] {
-    const TObjString text(metadata.c_str());
-    file_->WriteTObject(&text, "metadata");
-    file_->Write(nullptr, TObject::kOverwrite);
-    file_->Close();
-  });
+  checked([&] { close_with(*file_, metadata); });
+}
+
+void merge_events(const std::vector<std::string>& parts, const std::string& path,
+                  const std::string& metadata) {
+  const TDirectory::TContext keep_current_directory;
+  const HeldRootMessages messages;
+  TFileMerger merger(false);
+  merger.SetPrintLevel(0);
+  merger.AddObjectNames("Events");
+  require_written(merger.OutputFile(path.c_str(), "RECREATE", kFast), path, messages);
+  for (const std::string& part : parts)
+    require_written(merger.AddFile(part.c_str(), false), path, messages);
+  const int kinds = TFileMerger::kAll | TFileMerger::kRegular | TFileMerger::kOnlyListed;
+  require_written(merger.PartialMerge(kinds), path, messages);
+  const std::unique_ptr<TFile> file(TFile::Open(path.c_str(), "UPDATE"));
+  if (file) close_with(*file, metadata);
+  require_written(file && !file->TestBit(TFile::kWriteError), path, messages);
 }
 
 }  // namespace fourtop

@@ -3,7 +3,7 @@
 #include <functional>
 #include <mutex>
 
-#include "selection/delphes_source.hpp"
+#include "selection/tree_source.hpp"
 
 namespace fourtop {
 
@@ -41,5 +41,9 @@ class EventsWriter {
   Truth truth_;
   std::int32_t n_jets_ = 0, n_leptons_ = 0, n_weights_ = 0;
 };
+
+/// Joins the events of finished files, and gives them this metadata.
+void merge_events(const std::vector<std::string>& parts, const std::string& path,
+                  const std::string& metadata);
 
 }  // namespace fourtop

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstdint>
 
 namespace fourtop {
@@ -22,13 +21,8 @@ class ExactSum {
     for (std::size_t i = 0; i < by_exponent_.size(); ++i) by_exponent_[i] += other.by_exponent_[i];
   }
 
-  double value() const {
-    double sum = 0;
-    for (int i = 0; i < static_cast<int>(by_exponent_.size()); ++i) {
-      sum += std::ldexp(static_cast<double>(by_exponent_[i]), i - 150);
-    }
-    return sum;
-  }
+  /// The sum is that of counters()[i] × 2^(i − 150).
+  const std::array<std::int64_t, 256>& counters() const { return by_exponent_; }
 
  private:
   std::array<std::int64_t, 256> by_exponent_{};

@@ -50,10 +50,11 @@ void run_and_write(RNode node, const Store& store, Job& job) {
 
 }  // namespace
 
-std::vector<CutFlowRow> select(const std::vector<std::string>& paths, const Selection& selection,
-                               const std::optional<Store>& store, unsigned threads, Job& job) {
+std::vector<CutFlowRow> select(const std::vector<Slice>& slices, const Input& input,
+                               const Selection& selection, const std::optional<Store>& store,
+                               unsigned threads, Job& job) {
   const Threads scope(threads);
-  ROOT::RDataFrame frame(std::make_unique<DelphesSource>(paths, job));
+  ROOT::RDataFrame frame(std::make_unique<TreeSource>(slices, input, selection, job));
   auto flow = book_cutflow(frame, selection);
   if (store) run_and_write(frame, *store, job);
   std::vector<CutFlowRow> rows = flow->rows();

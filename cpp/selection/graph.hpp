@@ -14,8 +14,9 @@ struct Store {
   EventsWriter& writer;
 };
 
-/// Runs one event loop over `paths`. The result does not depend on `threads`.
-std::vector<CutFlowRow> select(const std::vector<std::string>& paths, const Selection& selection,
-                               const std::optional<Store>& store, unsigned threads, Job& job);
+/// Runs one event loop over the slices. The result does not depend on `threads`.
+std::vector<CutFlowRow> select(const std::vector<Slice>& slices, const Input& input,
+                               const Selection& selection, const std::optional<Store>& store,
+                               unsigned threads, Job& job);
 
 }  // namespace fourtop

@@ -41,16 +41,23 @@ Leaf<T>::Leaf(TBranch* branch) : branch_(branch) {
   const auto* leaf = static_cast<TLeaf*>(branch->GetListOfLeaves()->First());
   const std::string type = leaf ? leaf->GetTypeName() : "nothing";
   const auto accept = [&]<class Stored>(const char* name, Stored) {
-    if (type == name) decode_ = decode<Stored, T>;
+    if (type != name) return;
+    decode_ = decode<Stored, T>;
+    is_stored_as_real_ = std::is_floating_point_v<Stored>;
   };
   accept("Float_t", Float_t{});
   accept("Double_t", Double_t{});
   accept("Int_t", Int_t{});
   accept("UInt_t", UInt_t{});
   accept("Long64_t", Long64_t{});
+  accept("Short_t", Short_t{});
+  accept("UShort_t", UShort_t{});
+  accept("Char_t", std::int8_t{});
+  accept("UChar_t", UChar_t{});
+  accept("Bool_t", UChar_t{});
   if (!decode_ || !is_flat(*branch)) {
     throw DataError(std::string("branch ") + branch->GetName() + " holds " + type +
-                    ", not the plain numbers that Delphes writes");
+                    ", not plain numbers as Delphes and NanoAOD have them");
   }
 }
 

@@ -27,11 +27,15 @@ class Leaf {
     return {values_.data() + start[0], values_.data() + start[1]};
   }
 
+  bool exists() const { return branch_ != nullptr; }
+  bool is_stored_as_real() const { return is_stored_as_real_; }
+
  private:
   void load_basket(std::int64_t entry);
   void keep_finite_from(std::int64_t entry);
 
   TBranch* branch_;
+  bool is_stored_as_real_ = false;
   void (*decode_)(std::span<const char>, std::vector<T>&, std::span<std::int32_t>) = nullptr;
   std::int64_t first_ = 0, end_ = 0;
   std::vector<std::int32_t> starts_;

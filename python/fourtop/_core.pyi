@@ -46,6 +46,10 @@ class Cuts:
     @staticmethod
     def preset(name: str, /) -> Cuts: ...
 
+class Input:
+    @staticmethod
+    def leaves() -> list[str]: ...
+
 class Selection:
     def __init__(self, cuts: Cuts, /) -> None: ...
     @property

@@ -1,8 +1,9 @@
 from typing import TypeAlias
 
-from fourtop._core import Cuts, Selection
+from fourtop._core import Cuts, Input, Selection
 
-_Rows: TypeAlias = list[tuple[str, str, int, float]]
+_Rows: TypeAlias = list[tuple[str, str, int, list[int]]]
+_Slices: TypeAlias = list[tuple[str, int, int, int]]
 
 class Job:
     @property
@@ -15,7 +16,18 @@ class EventsWriter:
     def __init__(self, path: str, cuts: Cuts, /) -> None: ...
     def finish(self, metadata: str, /) -> None: ...
 
-def count(paths: list[str], selection: Selection, threads: int, job: Job, /) -> _Rows: ...
+def inspect(path: str, input: Input, /) -> tuple[int, int, float | None, str]: ...
+def merge(parts: list[str], path: str, metadata: str, /) -> None: ...
+def count(
+    slices: _Slices, input: Input, selection: Selection, threads: int, job: Job, /
+) -> _Rows: ...
 def store(
-    paths: list[str], cuts: Cuts, keeps_all: bool, writer: EventsWriter, threads: int, job: Job, /
+    slices: _Slices,
+    input: Input,
+    cuts: Cuts,
+    keeps_all: bool,
+    writer: EventsWriter,
+    threads: int,
+    job: Job,
+    /,
 ) -> _Rows: ...

@@ -1,14 +1,14 @@
 """Reads an analysis file, and says where and how it is wrong."""
 
 import difflib
-import os
+import re
 import tomllib
 import typing
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from fourtop.config import (
@@ -22,7 +22,9 @@ from fourtop.config import (
 from fourtop.consistency import inconsistencies, missing_roles
 from fourtop.constraints import Constraints, read_constraints
 from fourtop.errors import ConfigError, DataError, FourtopError
-from fourtop.selection.inputs import check_delphes_files
+from fourtop.selection.inputs import Source, beside, check_files, expand
+from fourtop.selection.weight_names import name_weights
+from fourtop.theory.coefficients import PARAMETERS
 
 _MAX_FAULTS_SHOWN = 8
 _EXPECTED = {
@@ -47,18 +49,20 @@ class AnalysisFile:
 
     def beside(self, name: str) -> Path:
         """Relative names start from the analysis file's folder."""
-        # Path.expanduser would raise for an unknown user; this gives a file that is not found.
-        return self.path.parent / os.path.expanduser(name)  # noqa: PTH111
+        return beside(self.path.parent, name)
 
-    def files(self, sample: str) -> list[Path]:
-        return list(map(self.beside, self._listed[sample].files))
+    def sources(self, names: Iterable[str]) -> list[Source]:
+        """In one order, however they were listed."""
+        return sorted(expand(names, self.path.parent), key=str)
+
+    def files(self, sample: str) -> list[Source]:
+        return self.sources(self._listed[sample].files)
 
     def check_inputs(self) -> None:
         listed = {f"samples.{name}": sample.files for name, sample in self._listed.items()}
         for place, names in (listed | {"data": self.plan.data_files}).items():
             try:
-                if names:
-                    check_delphes_files(list(map(self.beside, names)))
+                check_files(self.sources(names))
             except FourtopError as error:
                 raise ConfigError(f"{self.path}: {place}.files: {error}") from None
 
@@ -81,30 +85,60 @@ class AnalysisFile:
         return Analysis(**dict(self.plan) | {"samples": samples})
 
 
-def load(path: Path, only_simulating: bool = False) -> AnalysisFile:
-    """Checks everything but the input files, which only the first stages need."""
+def load(path: Path, is_whole: bool = True) -> AnalysisFile:
+    """Checks everything but the input files, which only the first stages need.
+
+    One that is not whole may lack a signal, a background, or all samples.
+    """
     try:
         tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise ConfigError(f"{path}: not UTF-8 text; an analysis file is TOML, in UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path}: not valid TOML: {error}") from None
+        advice = (
+            "; write / between folders" if re.search(r"Unescaped|hex value", str(error)) else ""
+        )
+        raise ConfigError(f"{path}: not valid TOML: {error}{advice}") from None
+    _name_weights(path, tables.get("samples"))
     try:
-        plan = Plan.model_validate(tables)
-        faults = [*([] if only_simulating else missing_roles(plan)), *inconsistencies(plan)]
+        plan = Plan.model_validate(tables if is_whole else {"samples": {}} | tables)
+        faults = [*(missing_roles(plan) if is_whole else []), *inconsistencies(plan)]
     except ValidationError as error:
         # A misspelt key also counts as a missing one: put the cause first.
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
-        faults = [f"{_place(detail['loc'])}: {_explain(detail)}" for detail in details]
+        faults = list(map(_describe, details))
     if faults:
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults[:_MAX_FAULTS_SHOWN]))
     return AnalysisFile(path, plan)
+
+
+def _name_weights(path: Path, samples: object) -> None:
+    """Fills in what each `weights_from` says. Keys of the wrong type are left to the validation."""
+    for name, table in samples.items() if isinstance(samples, dict) else ():
+        if not (isinstance(table, dict) and isinstance(table.get("weights_from"), str)):
+            continue
+        place, generated = f"{path}: samples.{name}", table.get("generated_at")
+        if given := table.keys() & {"weights", "scale_weights", "weight_places", "process"}:
+            raise ConfigError(f"{place}: has both `weights_from` and `{min(given)}`; remove one")
+        try:
+            generated = TypeAdapter(dict[str, float] | None).validate_python(generated, strict=True)
+        except ValidationError:
+            raise ConfigError(f"{place}.generated_at: must be a table of numbers") from None
+        parameters = PARAMETERS.get(str(table.get("role")), ())
+        try:
+            table |= name_weights(beside(path.parent, table["weights_from"]), parameters, generated)
+        except DataError as error:
+            raise ConfigError(f"{place}.weights_from: {error}") from None
 
 
 def _place(location: Iterable[int | str]) -> str:
     steps = (step for step in location if step not in ("[key]", *SAMPLE_KINDS))
     parts = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
     return "".join(parts).lstrip(".")
+
+
+def _describe(detail: ErrorDetails) -> str:
+    return f"{_place(detail['loc'])}: {_explain(detail)}".removeprefix(": ")
 
 
 def _explain(detail: ErrorDetails) -> str:

@@ -8,19 +8,23 @@ import torch
 import uproot
 
 from fourtop import _core, formats, progress
+from fourtop.config import DELPHES, Input
 from fourtop.errors import DataError
 from fourtop.run_folder import new_output
 from fourtop.selection.events_file import EventsFile
+from fourtop.selection.inputs import Source
 from fourtop.training.bundle import Bundle
+from fourtop.training.scoring import score_events
 
 
 def score_files(
     model: Path,
-    files: Sequence[Path],
+    files: Sequence[Source],
     target: Path,
     unseen: bool,
     threads: int,
     mass: float | None = None,
+    input: Input = DELPHES,
 ) -> tuple[int, int, int]:
     """Returns the numbers of events that were read, were in a signal region, and got a score."""
     from fourtop.selection.event_loop import write_events
@@ -31,7 +35,15 @@ def score_files(
         raise DataError(f"{model}: {'needs' if mass is None else 'takes no'} --mass")
     cuts = bundle.design.selection
     with new_output(target) as draft, progress.bar("score", transient=True) as report:
-        write_events(files, cuts, draft.with_name("events.root"), threads, report)
+        write_events(
+            files,
+            cuts,
+            draft.with_name("events.root"),
+            threads,
+            report,
+            input=input,
+            is_one_sample=False,
+        )
         stored = EventsFile(draft.with_name("events.root"))
         events, origins = stored.events(), {n: stored.column(n) for n in ("file", "entry")}
         regions = _core.summarise(events, cuts.selection())["region"]
@@ -43,7 +55,7 @@ def score_files(
             "region": regions[rows],
             "weight": stored.column("weight")[rows],
             "fold": bundle.design.folds(events).scoring(unseen).astype(np.int32),
-            "score": bundle.score(events, unseen, mass),
+            "score": score_events(bundle, events, unseen, mass),
         }
         metadata = {
             "files": stored.metadata["files"],

@@ -4,16 +4,20 @@ import enum
 import json
 import math
 import os
+import shlex
 import shutil
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from fourtop.errors import ConfigError, FolderError, FourtopError
 from fourtop.theory.coefficients import COEFFICIENTS, Coefficient, Point
+
+if TYPE_CHECKING:
+    from fourtop.config import Plan
 
 app = typer.Typer(
     help="From Delphes trees to four-top SMEFT limits.",
@@ -25,6 +29,18 @@ app = typer.Typer(
 AnalysisPath = Annotated[Path, typer.Argument(help="The analysis file, in TOML.")]
 Folder = Annotated[Path, typer.Option(help="The folder for all outputs.")]
 Model = Annotated[Path, typer.Argument(help="A file from a run's models/.")]
+Files = Annotated[
+    list[str],
+    typer.Argument(help="ROOT files, patterns, .txt lists of them, or root:// addresses."),
+]
+Settings = Annotated[
+    Path | None,
+    typer.Option(help="An analysis file whose table `input` says how to read the trees."),
+]
+Tree = Annotated[str | None, typer.Option(help="Its name.", show_default="Delphes")]
+Scheduler = Annotated[
+    str | None, typer.Option("--cluster", help='The address of a Dask scheduler, or "local".')
+]
 Threads = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Threads to use.", show_default="all cores")
 ]
@@ -39,18 +55,40 @@ def _count_threads(asked: int | None) -> int:
     return asked or len(os.sched_getaffinity(0))
 
 
+def _plan(settings: Path | None, tree: str | None) -> "Plan":
+    from fourtop import analysis_file
+    from fourtop.config import Plan
+
+    plan = analysis_file.load(settings, is_whole=False).plan if settings else Plan(samples={})
+    format_ = plan.input.model_copy(update={"tree": tree or plan.input.tree})
+    return plan.model_copy(update={"input": format_})
+
+
 def _add_stage_command(name: str, summary: str) -> None:
     @app.command(name, help=summary)
-    def command(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads = None) -> None:
+    def command(
+        analysis: AnalysisPath,
+        out: Folder = Path("out"),
+        threads: Threads = None,
+        cluster: Scheduler = None,
+    ) -> None:
         from fourtop import analysis_file, layout, pipeline
         from fourtop.report import terminal
+        from fourtop.training.networks import torchrun_rank
 
-        file = analysis_file.load(analysis, only_simulating=name == "simulate")
+        if torchrun_rank() is not None and name != "train":
+            raise ConfigError(f"torchrun is for `fourtop train`; run `fourtop {name}` by itself")
+        if torchrun_rank():
+            from fourtop.training.spread import join_ranks
+
+            join_ranks(None, _count_threads(threads))
+            return
+        file = analysis_file.load(analysis, is_whole=name != "simulate")
         if name == "simulate" and not file.plan.to_simulate:
             print(f"{analysis}: no sample names a `process`; nothing to simulate", file=sys.stderr)
             return
         stages = pipeline.STAGES if name == "run" else [name]
-        pipeline.Pipeline(file, out, stages, _count_threads(threads)).run()
+        pipeline.Pipeline(file, out, stages, _count_threads(threads), cluster).run()
         if name == "simulate":
             terminal.print_samples(
                 [out / "samples" / n / "sample.json" for n in file.plan.to_simulate]
@@ -82,7 +120,7 @@ def search(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads =
 @app.command()
 def score(
     model: Model,
-    files: Annotated[list[Path], typer.Argument(help="Delphes files.")],
+    files: Files,
     out: Annotated[Path, typer.Option(help="A new ROOT file.")] = Path("scores.root"),
     unseen: Annotated[
         bool, typer.Option("--unseen", help="The model was not trained on these events.")
@@ -90,12 +128,16 @@ def score(
     mass: Annotated[
         float | None, typer.Option(min=1, max=1e5, help="In GeV, for the scalar's tagger.")
     ] = None,
+    settings: Settings = None,
+    tree: Tree = None,
     threads: Threads = None,
 ) -> None:
     """Score the events of Delphes files that are in the model's signal regions."""
     from fourtop.applying import score_files
+    from fourtop.selection.inputs import expand
 
-    read, selected, scored = score_files(model, files, out, unseen, _count_threads(threads), mass)
+    rest = _count_threads(threads), mass, _plan(settings, tree).input
+    read, selected, scored = score_files(model, expand(files, Path()), out, unseen, *rest)
     print(f"Wrote {out}: {selected:,} of {read:,} events are in a signal region.")
     if scored < selected:
         print(
@@ -154,21 +196,31 @@ def _point(assignments: list[str]) -> Point:
 
 @app.command()
 def cutflow(
-    files: Annotated[list[Path], typer.Argument(help="Delphes files, counted together.")],
-    selection: Annotated[SelectionName, typer.Option(help="The regions.")] = SelectionName.CMS,
-    btag_bit: Annotated[int, typer.Option(min=0, max=31, help="The bit of Jet.BTag.")] = 0,
+    files: Files,
+    selection: Annotated[SelectionName | None, typer.Option(show_default="cms")] = None,
+    btag_bit: Annotated[
+        int | None, typer.Option(min=0, max=31, help="The bit of Jet.BTag.", show_default="0")
+    ] = None,
+    settings: Annotated[
+        Path | None, typer.Option(help="An analysis file, for its tables `input` and `selection`.")
+    ] = None,
+    tree: Tree = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     threads: Threads = None,
 ) -> None:
-    """Count the events that pass each cut. Needs no analysis file."""
+    """Count the events of all the files that pass each cut. Needs no analysis file."""
     from fourtop import progress
     from fourtop.config import Cuts
     from fourtop.report import terminal
     from fourtop.selection.event_loop import count_events
+    from fourtop.selection.inputs import expand
 
-    regions = Cuts(name=selection.value, btag_bit=btag_bit).selection()
+    plan = _plan(settings, tree)
+    cuts = Cuts(name=selection.value) if selection else plan.selection
+    cuts = cuts if btag_bit is None else cuts.model_copy(update={"btag_bit": btag_bit})
     with progress.bar("cutflow", transient=True) as report:
-        flow = count_events(files, regions, _count_threads(threads), report)
+        rest = cuts.selection(), _count_threads(threads), report, plan.input
+        flow = count_events(expand(files, Path()), *rest)
     if as_json:
         print(json.dumps(flow.to_json()))
     else:
@@ -186,6 +238,19 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to put it.")]) -> No
     for source in sources:
         shutil.copy2(source, folder)
     print(f"Wrote {folder / 'analysis.toml'} and its samples.")
+
+
+@app.command()
+def env() -> None:
+    """Print what ROOT macros and CMake need to find fourtop: eval "$(fourtop env)"."""
+    home = Path(__file__).parent
+    folders = {
+        "ROOT_INCLUDE_PATH": home / "include",
+        "ROOT_LIBRARY_PATH": home,
+        "CMAKE_PREFIX_PATH": home,
+    }
+    for name, folder in folders.items():
+        print(f'export {name}={shlex.quote(str(folder))}"${{{name}:+:${name}}}"')
 
 
 def main() -> None:

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Iterator
 
+from fourtop.catalogue.detectors import complete_for
 from fourtop.config import SAME_SIGN_BOUNDS, Plan, Sample, Tagger
+from fourtop.config.recipes import WIDTH_STEPS
 from fourtop.errors import MorphingError
-from fourtop.simulation.detectors import complete_for
 from fourtop.theory.morphing import Morphing
 from fourtop.theory.scalar import ScalarMorphing
 from fourtop.theory.weighted import MORPHINGS
-from fourtop.training.recipes import WIDTH_STEPS
 
 _BUILT_IN_NUISANCES = "luminosity", "mistagging"  # the others' names have a space
 
@@ -46,6 +46,9 @@ def _unfit_cuts(analysis: Plan) -> Iterator[str]:
                 if sample.is_steered
                 else {},
             }
+        scores = (sample.input or analysis.input).btag_scores if isinstance(sample, Sample) else []
+        if 0 < len(scores) <= analysis.selection.btag_bit:
+            yield f"selection.btag_bit: samples.{name} has only {len(scores)} `btag_scores`"
         for cause, bounds in causes.items():
             for cut in analysis.selection.looser_than(bounds):
                 if cut in bounds:

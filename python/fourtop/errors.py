@@ -33,10 +33,18 @@ class DeviceError(FourtopError):
     """The GPU is absent, cannot be used by this build, or disagrees with the CPU."""
 
 
+class ClusterError(FourtopError):
+    """The Dask cluster cannot be reached or runs other code, or a worker process has died."""
+
+
+class OtherRootError(FourtopError):
+    """This installation was built for another version of ROOT."""
+
+
 class MissingRootError(FourtopError):
     """A stage needs ROOT, and this installation has none."""
 
-    def __init__(self, work: str, cause: ImportError) -> None:
+    def __init__(self, work: str, cause: ImportError | str) -> None:
         super().__init__(
             f"{work} needs ROOT ({cause}). Run `make env` in fourtop's source folder, "
             "or install fourtop again where ROOT is set up."

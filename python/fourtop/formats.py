@@ -26,8 +26,8 @@ VERSIONS: dict[Kind, int] = dict.fromkeys(get_args(Kind), 1) | {
 }
 
 
-def _keep(_content: dict[str, Any]) -> None:
-    """The next version only adds a branch, which a reader does without."""
+def _add_no_generated_sum(content: dict[str, Any]) -> None:
+    content["generated_sum_of_weights"] = None
 
 
 def _name_the_tagger(content: dict[str, Any]) -> None:
@@ -45,7 +45,7 @@ def _add_empty_measurements(content: dict[str, Any]) -> None:
 
 # Each brings a content from its version to the next.
 _MIGRATIONS = {
-    ("events", 1): _keep,
+    ("events", 1): _add_no_generated_sum,
     ("model", 1): _name_the_tagger,
     ("results", 1): _add_empty_measurements,
 }

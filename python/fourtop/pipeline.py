@@ -6,23 +6,27 @@ needs no torch.
 
 import functools
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fourtop import formats, layout, progress
 from fourtop.analysis_file import AnalysisFile
-from fourtop.config import HYPOTHESES, Analysis
-from fourtop.errors import FolderError
+from fourtop.cluster import Cluster, connect
+from fourtop.config import HYPOTHESES, Analysis, Input
+from fourtop.errors import ConfigError, DataError, FolderError
 from fourtop.layout import DATA, JET_SHIFTS, NOMINAL
 from fourtop.run_folder import RunFolder, Step, file_digest
-from fourtop.selection.inputs import fingerprint, name_for_root
+from fourtop.selection.inputs import Source, fingerprint, name_for_root
 from fourtop.selection.samples import SelectedSample, load_data, load_samples
 from fourtop.simulation.programs import Generators
 from fourtop.simulation.recipe import make_recipe
 from fourtop.simulation.record import read_record
 from fourtop.simulation.stage import record_step, simulate
-from fourtop.training.networks import Network, networks, training_settings
+from fourtop.training.networks import Network, networks, torchrun_rank, training_settings
+
+if TYPE_CHECKING:
+    from fourtop.training.scoring import Scorer
 
 STAGES = ("simulate", "select", "train", "fit", "plot")
 
@@ -37,13 +41,29 @@ def _simulated(events: dict[str, str]) -> dict[str, str]:
 class Pipeline:
     """Runs `stages`. Earlier ones must have been run already, with the same settings."""
 
-    def __init__(self, file: AnalysisFile, out: Path, stages: Collection[str], threads: int):
+    def __init__(
+        self,
+        file: AnalysisFile,
+        out: Path,
+        stages: Collection[str],
+        threads: int,
+        scheduler: str | None = None,
+    ) -> None:
         self._file = file
         self._folder = RunFolder(out)
         self._stages = stages
         self._threads = threads
         self._recipes = {name: make_recipe(file, name) for name in file.plan.to_simulate}
         self._samples = functools.cache(self._load)
+        self._scheduler = scheduler or file.plan.cluster.scheduler
+        self._cluster = functools.cache(self._connect)
+        self._open = ExitStack()
+
+    def _connect(self) -> Cluster | None:
+        """Only once there is work for it."""
+        if not self._scheduler:
+            return None
+        return self._open.enter_context(connect(self._scheduler, self._threads))
 
     def run(self) -> None:
         with self._prepared():
@@ -56,14 +76,25 @@ class Pipeline:
         if "select" in self._stages:
             self._file.check_inputs()
         if "fit" in self._stages:
-            self._file.constraints()  # a fault in the table should not wait for the training
+            self._check_for_the_fit()
         last = max(map(STAGES.index, self._stages))
-        with self._folder.locked():
+        with self._folder.locked(), self._open:
             self._simulate()
             made: dict[str, str] = {}
             for stage in (self._select, self._train, self._fit, self._plot)[:last]:
                 made |= stage(dict(sorted(made.items())))
             yield dict(sorted(made.items()))
+
+    def _check_for_the_fit(self) -> None:
+        """So that these faults do not wait for the training."""
+        self._file.constraints()
+        if observables := self._file.plan.observables:
+            from fourtop.selection.observables import check_expressions
+
+            try:
+                check_expressions(observables, self._file.plan.selection)
+            except ConfigError as error:
+                raise ConfigError(f"{self._file.path}: {error}") from None
 
     def _require(self, step: Step) -> None:
         if not self._folder.is_done(step, by_any_version=True):
@@ -115,50 +146,103 @@ class Pipeline:
         elif recipes:
             madgraph = self._file.beside(settings.madgraph) if settings.madgraph else None
             generators = Generators.find(madgraph, f"{self._file.path}: simulation.madgraph")
-            simulate(recipes, generators, self._folder, settings.chunk_events, self._threads)
+            rest = settings.chunk_events, self._threads, self._cluster
+            simulate(recipes, generators, self._folder, *rest)
 
     def _select(self, _inputs: dict[str, str]) -> dict[str, str]:
-        analysis = self._analysis
-
-        def work(
-            output: str, paths: list[Path], whole: bool, staging: Path, report: progress.Report
-        ) -> None:
-            from fourtop.selection.event_loop import write_events
-
-            write_events(paths, analysis.selection, staging / output, self._threads, report, whole)
-
-        due = {name: (s.files, layout.events_file(name)) for name, s in analysis.samples.items()}
-        if analysis.data_files:
-            due["(data)"] = analysis.data_files, layout.DATA_EVENTS
+        analysis, data = self._analysis, self._analysis.data
         made: dict[str, str] = {}
-        for name, (files, output) in due.items():
-            inputs: object
-            if name in self._recipes:
-                paths = [self._record_path(name).with_name(tree) for tree in files]
-                inputs = self._folder.input_digest(record_step(self._recipes[name]))
-            else:
-                paths = list(map(self._file.beside, files))
-                inputs = list(map(fingerprint, paths)) if all(p.exists() for p in paths) else None
+        for name, sample in analysis.samples.items():
             # A hypothesis's cross sections and generated masses need the rejected events too.
-            whole = name in analysis.samples and analysis.samples[name].role in HYPOTHESES
-            settings = [analysis.selection.model_dump(), files, whole]
-            step = Step("select", name, settings, inputs, [output])
-            made |= self._do(step, functools.partial(work, output, paths, whole))
+            keeps_all = sample.role in HYPOTHESES
+            made |= self._select_one(
+                name, sample.files, sample.input, layout.events_file(name), keeps_all
+            )
+        if data and analysis.data_files:
+            made |= self._select_one("(data)", data.files, data.input, layout.DATA_EVENTS, False)
         return made
 
+    def _select_one(
+        self, name: str, files: list[str], own: Input | None, output: str, keeps_all: bool
+    ) -> dict[str, str]:
+        cuts, format_ = self._analysis.selection, own or self._analysis.input
+        sources: list[Source] = []
+        inputs: object = None
+        if name in self._recipes:
+            sources = [self._record_path(name).with_name(tree) for tree in files]
+            inputs = self._folder.input_digest(record_step(self._recipes[name]))
+        else:
+            with suppress(DataError):  # later stages may run where the files are not
+                sources = self._file.sources(files)
+            inputs = self._fingerprints(sources, format_)
+
+        def work(staging: Path, report: progress.Report) -> None:
+            from fourtop.selection.event_loop import write_events
+
+            target, cluster = staging / output, self._cluster()
+            write_events(
+                sources,
+                cuts,
+                target,
+                self._threads,
+                report,
+                input=format_,
+                keeps_all=keeps_all,
+                cluster=cluster,
+            )
+
+        settings = [cuts.model_dump(), format_.model_dump(), sorted(files), keeps_all]
+        return self._do(Step("select", name, settings, inputs, [output]), work)
+
+    def _fingerprints(self, sources: list[Source], format_: Input) -> list[object] | None:
+        """None if they cannot be had. Only the selection opens an address."""
+        paths = [source for source in sources if isinstance(source, Path)]
+        addresses = [source for source in sources if isinstance(source, str)]
+        if not (sources and all(path.exists() for path in paths)):
+            return None
+        if not addresses:
+            return list(map(fingerprint, paths))
+        if "select" not in self._stages:
+            return None
+        from fourtop.selection.event_loop import inspect
+
+        return [*map(fingerprint, paths), *(tree.identity for tree in inspect(addresses, format_))]
+
     def _train(self, inputs: dict[str, str]) -> dict[str, str]:
-        made: dict[str, str] = {}
+        steps: list[tuple[Network, Step]] = []
         for network in networks(self._analysis):
-            name, model = network.name, layout.model_file(network.name)
-            outputs = [model, *map(layout.scores_file, network.scores), layout.times_file(name)]
-            step = Step("train", name, network.settings, _simulated(inputs), outputs)
+            name, scores = network.name, map(layout.scores_file, network.scores)
+            outputs = [layout.model_file(name), *scores, layout.times_file(name)]
+            steps.append(
+                (network, Step("train", name, network.settings, _simulated(inputs), outputs))
+            )
+        if "train" in self._stages:
+            self._train_ahead([pair for pair in steps if not self._folder.is_done(pair[1])])
+        made: dict[str, str] = {}
+        for network, step in steps:
             made |= self._do(step, functools.partial(self._train_one, step, network))
             if self._variants:
                 scored = [layout.scores_file(n, v) for n in network.scores for v in self._variants]
                 settings = [self._analysis.systematics.jet_energy_scale, scored]
-                step = Step("train", f"{name}, apply", settings, [inputs, made[model]], scored)
-                made |= self._do(step, functools.partial(self._apply, network))
+                used = [inputs, made[step.outputs[0]]]
+                applying = Step("train", f"{network.name}, apply", settings, used, scored)
+                made |= self._do(applying, functools.partial(self._apply, network))
         return made
+
+    def _train_ahead(self, steps: list[tuple[Network, Step]]) -> None:
+        if steps or torchrun_rank() is not None:
+            from fourtop.training import spread
+
+            due = [(network, self._folder.checkpoints(step).absolute()) for network, step in steps]
+            n_events = sum(len(sample.events) for sample in self._samples(NOMINAL))
+            work = spread.Work(self._analysis, self._folder.path.absolute(), due)
+            spread.train_ahead(work, n_events, self._threads)
+
+    def _scorer(self, staging: Path) -> "Scorer":
+        from fourtop.training.scoring import score_on, score_samples
+
+        cluster = self._cluster()
+        return functools.partial(score_on, cluster, staging) if cluster else score_samples
 
     def _train_one(
         self, step: Step, network: Network, staging: Path, report: progress.Report
@@ -166,14 +250,14 @@ class Pipeline:
         from fourtop.training.stage import train
 
         with self._folder.resumable(step) as checkpoints:
-            samples = self._samples(NOMINAL)
-            train(self._analysis, network, samples, self._threads, checkpoints, staging, report)
+            rest = self._threads, self._scorer(staging), checkpoints, staging, report
+            train(self._analysis, network, self._samples(NOMINAL), *rest)
 
     def _apply(self, network: Network, staging: Path, report: progress.Report) -> None:
         from fourtop.training.stage import apply
 
-        run = self._folder.path
-        apply(network, self._variants, self._samples, self._threads, run, staging, report)
+        rest = self._threads, self._scorer(staging), self._folder.path, staging, report
+        apply(network, self._variants, self._samples, *rest)
 
     def search(self) -> dict[str, list[dict[str, Any]]]:
         """Each tagger's trials. The stages, which end with `select`, run first."""
@@ -208,6 +292,8 @@ class Pipeline:
         constraints = self._file.constraints() if "fit" in self._stages else None
 
         def work(staging: Path, report: progress.Report) -> None:
+            from threadpoolctl import threadpool_limits
+
             from fourtop.fit_stage import fit
             from fourtop.training.scores import Scores
 
@@ -215,7 +301,8 @@ class Pipeline:
                 return Scores.load(self._folder.path / layout.scores_file(name, variant))
 
             samples = {name: self._samples(name) for name in (NOMINAL, *self._variants)}
-            fit(self._analysis, samples, scores_of, constraints, staging, self._threads, report)
+            with threadpool_limits(1, "blas"):  # or the last bits of its sums follow the threads
+                fit(self._analysis, samples, scores_of, constraints, staging, self._threads, report)
 
         outputs = [layout.RESULTS, layout.CONTOURS, layout.HISTOGRAMS]
         table = self._file.constraints_path

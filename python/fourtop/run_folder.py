@@ -43,9 +43,10 @@ def file_digest(path: Path) -> str:
 
 
 @functools.cache
-def code_version(subpackage: str = "") -> str:
+def code_version(*subpackages: str) -> str:
     """A digest of the installed code, which also tells two builds of one release apart."""
-    files = sorted((Path(__file__).parent / subpackage).rglob("*"))
+    folders = [Path(__file__).parent / name for name in subpackages or [""]]
+    files = sorted(file for folder in folders for file in folder.rglob("*"))
     code = {".py", ".so", ".C", ".h", ".html", ".tcl", ".mk", ".f", ""}
     return _digest([file_digest(f) for f in files if f.suffix in code and f.is_file()])
 
@@ -103,7 +104,8 @@ class RunFolder:
         """Gives a folder to write the outputs in, and moves them into place once all are whole."""
         owned = self._read_stamp(step).get("outputs", {})
         staging = self._staging / self._stamp_path(step).stem
-        self._refuse_foreign(step.outputs, owned)
+        stamp = [] if owned else [str(self._stamp_path(step).relative_to(self.path))]
+        self._refuse_foreign([*step.outputs, *stamp], owned)
         for name in step.outputs:
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -112,15 +114,20 @@ class RunFolder:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
-    @contextmanager
-    def resumable(self, step: Step) -> Iterator[Path]:
-        """A folder that keeps its contents until the same step, done the same way, succeeds."""
+    def checkpoints(self, step: Step) -> Path:
+        """A folder that only the same step, done the same way, gets again."""
         home = self._staging.parent / "checkpoints" / self._stamp_path(step).stem
         folder = home / _digest([step.settings, step.inputs, code_version()])
         for outdated in set(home.glob("*")) - {folder}:
             shutil.rmtree(outdated)
+        return folder
+
+    @contextmanager
+    def resumable(self, step: Step) -> Iterator[Path]:
+        """Gives `checkpoints`, which are kept until the step succeeds."""
+        folder = self.checkpoints(step)
         yield folder
-        shutil.rmtree(home, ignore_errors=True)
+        shutil.rmtree(folder.parent, ignore_errors=True)
 
     def discard(self, step: Step) -> None:
         self._remove_unaltered(self._read_stamp(step).get("outputs", {}))
@@ -161,7 +168,7 @@ class RunFolder:
     def _read_stamp(self, step: Step) -> dict[str, Any]:
         try:
             return dict(json.loads(self._stamp_path(step).read_bytes()))
-        except (FileNotFoundError, ValueError):
+        except (FileNotFoundError, ValueError, TypeError):
             return {}
 
     def _write_stamp(self, step: Step, staging: Path, stamp: dict[str, Any]) -> None:

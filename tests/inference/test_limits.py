@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from fourtop.catalogue.weights import morphing_points
 from fourtop.config import Analysis
 from fourtop.inference import toys
 from fourtop.inference.contours import Region
@@ -13,7 +14,6 @@ from fourtop.inference.limits import Limits, groups
 from fourtop.inference.paper import ChiSquare
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.yukawa import coupling_intervals
-from fourtop.simulation.weights import morphing_points
 from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, YUKAWA
 from fourtop.theory.morphing import Morphing
 from support import templates as models

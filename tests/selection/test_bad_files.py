@@ -48,7 +48,7 @@ def test_missing_branches_are_named(tmp_path):
     collections = {name: leaves for name, leaves in delphes.COLLECTIONS.items() if name != "Muon"}
     with pytest.raises(DataError, match=r"a.root: the tree lacks Muon.PT, Muon.Eta"):
         count(delphes.write(tmp_path / "a.root", EVENTS, collections))
-    with pytest.raises(DataError, match=r"b.root: there is no tree named Delphes"):
+    with pytest.raises(DataError, match=r"b.root: there is no tree named Delphes in it, but Other"):
         count(delphes.write(tmp_path / "b.root", EVENTS, tree="Other"))
 
 
@@ -124,3 +124,11 @@ def test_any_file_name_works(good, tmp_path, name, fourtop):
 def test_a_name_that_root_would_misread_is_refused(good, tmp_path, name):
     with pytest.raises(DataError, match="open another file; rename it"):
         count(shutil.copy(good, tmp_path / name))
+
+
+def test_the_files_of_a_sample_have_as_many_weights(good, tmp_path):
+    other = delphes.write(tmp_path / "other.root", [delphes.event(weights=[1, 2])])
+    with pytest.raises(
+        DataError, match=r"other.root, entry 0: has 2 weights, and .*good.root has 0"
+    ):
+        write_events([good, other], Cuts(), tmp_path / "events.root")

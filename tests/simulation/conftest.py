@@ -1,12 +1,8 @@
-import json
-
-import awkward as ak
-import numpy as np
 import pytest
-import uproot
 
 from fourtop import analysis_file
 from fourtop.simulation.recipe import make_recipe
+from support.simulated import Simulated
 
 
 @pytest.fixture
@@ -17,23 +13,9 @@ def recipe(tmp_path):
         path = tmp_path / "analysis.toml"
         role = "" if "role" in keys else 'role = "background"\n'
         path.write_text(f"[samples.{name}]\n{role}events = 100\n{keys}")
-        return make_recipe(analysis_file.load(path, only_simulating=True), name)
+        return make_recipe(analysis_file.load(path, is_whole=False), name)
 
     return make
-
-
-class Simulated:
-    def __init__(self, folder):
-        self.folder = folder
-        self.record = json.loads((folder / "sample.json").read_text())
-        trees = [uproot.open({folder / name: "Delphes"}) for name in self.record["files"]]
-        self.leaves = ak.concatenate([tree.arrays(filter_name="*.*") for tree in trees])
-        keys = "cross_section", "filter_efficiency"
-        scale = np.prod([self.record[key] for key in keys]) / self.record["sum_of_weights"]
-        self.fb = scale * ak.to_numpy(self.leaves["Event.Weight"][:, 0]).astype(float)
-        self.fb_at = scale * ak.to_numpy(self.leaves["Weight.Weight"]).astype(float)
-        fields = "PID", "Status", "M1", "Px", "Py", "Pz", "E"
-        self.particles = ak.zip({field: self.leaves[f"Particle.{field}"] for field in fields})
 
 
 @pytest.fixture(scope="session")
@@ -47,8 +29,3 @@ def simulate(tmp_path_factory, fourtop):
         return {path.name: Simulated(path) for path in (folder / "out" / "samples").iterdir()}
 
     return run
-
-
-@pytest.fixture
-def read_sample():
-    return Simulated

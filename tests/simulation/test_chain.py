@@ -4,13 +4,20 @@ import json
 import shutil
 import subprocess
 import sys
+import threading
 import time
 
 import awkward as ak
 import numpy as np
 import pytest
 
-from fourtop.simulation.programs import Generators
+from fourtop.config import Cuts, Sample
+from fourtop.selection.event_loop import write_events
+from fourtop.selection.events_file import EventsFile
+from fourtop.selection.samples import load_sample
+from fourtop.selection.weight_names import name_weights
+from fourtop.simulation.chunk import generate_hard_events
+from fourtop.simulation.programs import Generators, workshop
 
 pytestmark = pytest.mark.generators
 
@@ -162,3 +169,44 @@ def test_later_stages_need_only_the_record(copy, simulate, fourtop):
         (tth.folder / name).unlink()
     assert fourtop("select", *arguments).stderr.count("up to date") == 2
     assert json.loads((tth.folder / "sample.json").read_text()) == tth.record
+
+
+def test_chunks_on_a_cluster_are_those_of_a_local_run(first_run, copy, simulate):
+    for path in copy.glob("out/samples/ttW/*.root"):
+        path.unlink()
+    again = simulate(TTW + '[cluster]\nscheduler = "local"\n', copy)["ttW"]
+    assert again.record == first_run[1].record
+    assert again.leaves.to_list() == first_run[1].leaves.to_list()
+
+
+def test_weights_keep_their_names_through_the_stock_delphes(first_run, tmp_path):
+    """Named so that sorting them would change their order."""
+    ratios = {"zero": (0, 2.0), "plus": (1, 3.0), "minus": (-1, 5.0)}
+    with workshop("", tmp_path / "log", threading.Event()) as shop:
+        generate_hard_events(shop, first_run[1].folder / "madgraph", 150, 1)
+        text = (shop.folder / "events.lhe").read_text()
+        own = float(text.partition("<event>")[2].split()[2])
+        named = (f"<weight id='{n}'>set ctt {c}\n</weight>\n" for n, (c, _) in ratios.items())
+        group = f"<weightgroup name='mg_reweighting'>\n{''.join(named)}</weightgroup>"
+        values = "".join(f"<wgt id='{n}'> {own * x} </wgt>\n" for n, (_, x) in ratios.items())
+        text = text.replace("</header>", f"<initrwgt>\n{group}\n</initrwgt>\n</header>")
+        (tmp_path / "e.lhe").write_text(
+            text.replace("</event>", f"<rwgt>\n{values}</rwgt>\n</event>")
+        )
+        settings = (
+            f"Beams:frameType = 4\nBeams:LHEF = {tmp_path}/e.lhe\nMain:numberOfEvents = 150\n"
+        )
+        (shop.folder / "p.cmnd").write_text(
+            settings + "JetMatching:merge = off\nJetMatching:setMad = off\n"
+        )
+        card = Generators.find(None, "").stock_cards / "delphes_card_CMS.tcl"
+        shop.run("Delphes", ["DelphesPythia8", card, "p.cmnd", tmp_path / "in.root"], [])
+    keys = name_weights(tmp_path / "e.lhe", ["ctt"], None) | {"weights_from": "e.lhe"}
+    listed, cuts = (
+        Sample(role="morphing", files="x", cross_section=1, **keys),
+        Cuts(regions={"any": {}}),
+    )
+    write_events([tmp_path / "in.root"], cuts, tmp_path / "events.root")
+    sample = load_sample("x", listed, EventsFile(tmp_path / "events.root"), cuts.selection())
+    assert listed.weights == [{}, {"ctt": 1}, {"ctt": -1}]
+    assert sample.point_weights.sum(axis=0) / sample.weights.sum() == pytest.approx([2, 3, 5], 1e-5)

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 
-from fourtop.simulation.cards import ParamCard
+from fourtop.catalogue.param_card import ParamCard
 from fourtop.simulation.model import COUPLINGS, install_model
 from fourtop.simulation.programs import Generators, workshop
 from support import two_top_scattering

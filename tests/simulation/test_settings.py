@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fourtop.catalogue import processes
+from fourtop.catalogue.param_card import ParamCard
+from fourtop.catalogue.weights import GENERATION_POINT, morphing_points
 from fourtop.errors import ConfigError
-from fourtop.simulation import cards, processes
+from fourtop.simulation import cards
 from fourtop.simulation.recipe import model_files
-from fourtop.simulation.weights import GENERATION_POINT, morphing_points
 from fourtop.theory.morphing import Morphing, terms
 
 TTH = 'process = "ttH"\n'
@@ -131,12 +133,12 @@ Block QNUMBERS 9000035  # s0
 
 
 def test_the_param_card_has_only_the_free_parameters():
-    card = cards.ParamCard(PARAM_CARD)
+    card = ParamCard(PARAM_CARD)
     keys = [card.key(name) for name in ("mt", "aS", "V12", "WT")]
     assert keys == ["MASS_6", "SMINPUTS_3", "MIXING_1_2", "DECAY_6"]
     assert not any(name in card for name in ("w", "a", "3"))
     card["MT"] = 172.5
-    assert cards.ParamCard(card.text())["MT"] == 172.5
+    assert ParamCard(card.text())["MT"] == 172.5
     assert card.text().splitlines()[2:] == PARAM_CARD.splitlines()[2:]
 
 

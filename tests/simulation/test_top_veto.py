@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from fourtop import analysis_file
+from fourtop.catalogue.processes import PROCESSES
 from fourtop.pipeline import Pipeline
-from fourtop.simulation.processes import PROCESSES
+from support.simulated import Simulated
 
 pytestmark = pytest.mark.generators
 
@@ -15,14 +16,14 @@ SAMPLE = '[samples.x]\nrole = "background"\nprocess = "WWWbb"\nevents = 200\ndec
 TOP_MASS, WINDOW = 173, 15 * 1.49
 
 
-def test_no_event_has_an_on_shell_top(monkeypatch, tmp_path, read_sample):
+def test_no_event_has_an_on_shell_top(monkeypatch, tmp_path):
     quick = replace(PROCESSES["wwwbb"], lines=("u u~ > w+ b t~ $ t",))
     monkeypatch.setitem(PROCESSES, "wwwbb", quick)
     (tmp_path / "analysis.toml").write_text(SAMPLE)
-    file = analysis_file.load(tmp_path / "analysis.toml", only_simulating=True)
+    file = analysis_file.load(tmp_path / "analysis.toml", is_whole=False)
     Pipeline(file, tmp_path / "out", ["simulate"], 2).run()
 
-    particles = read_sample(tmp_path / "out/samples/x").particles
+    particles = Simulated(tmp_path / "out/samples/x").particles
     w, b = (particles[pid == particles.PID][:, 0] for pid in (24, 5))
     energy, *momentum = ((w[field] + b[field]).to_numpy() for field in ("E", "Px", "Py", "Pz"))
     distances = abs(np.sqrt(energy**2 - np.sum(np.square(momentum), axis=0)) - TOP_MASS)

@@ -4,9 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from fourtop.config.input import Input
 from fourtop.config.values import (
     Count,
     Distinct,
+    Files,
     Luminosity,
     Name,
     NonNegative,
@@ -94,7 +96,8 @@ class Template(Table):
 
 class Data(Table):
     luminosity: Luminosity
-    files: list[str] = []
+    files: Files = []
+    input: Input | None = None
     blind: bool = True
     counts: dict[Tagger, list[Annotated[int, Field(ge=0)]]] = {}
 

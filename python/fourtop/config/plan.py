@@ -7,11 +7,17 @@ from pydantic import Field
 
 from fourtop.config.fit import Data, Fit, Systematics, Template
 from fourtop.config.hypotheses import Hhat, Scalar, TwoHiggs
+from fourtop.config.input import Input
 from fourtop.config.samples import HYPOTHESES, EitherSample, Sample, SimulatedSample, Simulation
-from fourtop.config.selection import Cuts
+from fourtop.config.selection import Cuts, Observable
 from fourtop.config.training import Hypergraph, Network, Search, Split, Training, Tuning
 from fourtop.config.values import Distinct, Luminosity, Name, Table, Tagger
 from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, Coefficient, Point
+
+
+class Cluster(Table):
+    scheduler: Annotated[str, Field(min_length=1)] | None = None
+    training_processes: Annotated[int, Field(ge=1, le=1024)] | None = None
 
 
 class Plan(Table):
@@ -22,7 +28,10 @@ class Plan(Table):
     taggers: Annotated[Distinct[Tagger], Field(min_length=1)] = ["hgnn"]
     seed: Annotated[int, Field(ge=0)] = 0
     simulation: Simulation = Simulation()
+    cluster: Cluster = Cluster()
+    input: Input = Input()
     selection: Cuts = Cuts()
+    observables: Annotated[dict[Name, Observable], Field(max_length=30)] = {}
     hypergraph: Hypergraph = Hypergraph()
     network: Network = Network()
     split: Split = Split()
@@ -91,8 +100,8 @@ class Analysis(Plan):
     samples: dict[Name, Sample]
 
     def settings(self) -> dict[str, object]:
-        """Every setting, defaults included, in the shape of an analysis file."""
-        settings = self.model_dump(exclude_none=True)
+        """Every setting that a result can depend on, in the shape of an analysis file."""
+        settings = self.model_dump(exclude_none=True, exclude={"cluster"})
         for name, sample in self.samples.items():
             settings["samples"][name]["filter"] = sample.filter_bounds
         if self.data and self.data.counts:

@@ -4,10 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, PlainValidator, Tag, model_validator
 
+from fourtop.catalogue import processes, values
+from fourtop.catalogue.weights import default_points
+from fourtop.config.input import Input
 from fourtop.config.selection import Thresholds
-from fourtop.config.values import Distinct, Positive, Table
-from fourtop.simulation import processes, values
-from fourtop.simulation.weights import default_points
+from fourtop.config.values import CrossSection, Distinct, Files, Positive, Table
 from fourtop.theory.coefficients import PARAMETERS, Parameter
 from fourtop.theory.scalar import LIGHTEST
 
@@ -42,13 +43,27 @@ class AnySample(Table):
 
 
 class Sample(AnySample):
-    files: Annotated[list[str], Field(min_length=1)]
-    cross_section: Positive
+    files: Annotated[Files, Field(min_length=1)]
+    input: Input | None = None
+    cross_section: CrossSection
     k_factor: Positive = 1.0
     filter_efficiency: Annotated[float, Field(gt=0, le=1)] = 1.0
     sum_of_weights: Positive | None = None
     filter: Thresholds | None = None
     scale_weights: list[Annotated[list[Positive], Field(min_length=2, max_length=2)]] = []
+    weights_from: str | None = None
+    generated_at: dict[str, float] | None = None
+    weight_places: list[Annotated[int, Field(ge=-1)]] | None = None
+    first_weight: Annotated[int, Field(ge=0)] | None = None
+
+    @model_validator(mode="after")
+    def _each_weight_has_a_place(self) -> Self:
+        count, places = len(self.weights) + len(self.scale_weights), self.weight_places
+        if places is not None and sorted(p for p in places if p >= 0) != list(range(count)):
+            raise ValueError(f"`weight_places` must have each of 0 to {count - 1} once")
+        if self.generated_at is not None and not self.weights_from:
+            raise ValueError("`generated_at` belongs with `weights_from`")
+        return self
 
     @property
     def filter_bounds(self) -> dict[str, float]:

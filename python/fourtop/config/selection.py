@@ -1,4 +1,4 @@
-"""The table [selection], and a sample's `filter`."""
+"""The tables [selection] and [observables.NAME], and a sample's `filter`."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -173,6 +173,19 @@ def _looser(cuts: Mapping[str, float | None], bounds: Mapping[str, float]) -> It
             continue
         if value != bound and not key.endswith("_min" if value > bound else "_max"):
             yield key
+
+
+class Observable(Table):
+    expression: Annotated[str, Field(min_length=1, max_length=2000)]
+    range: Annotated[list[float], Field(min_length=2, max_length=2)]
+    bins: Annotated[int, Field(ge=1, le=1000)] = 20
+    title: str | None = None
+
+    @model_validator(mode="after")
+    def _range_rises(self) -> Self:
+        if self.range[0] >= self.range[1]:
+            raise ValueError("`range` goes from the lower end to the upper")
+        return self
 
 
 SAME_SIGN_BOUNDS: dict[str, float] = {

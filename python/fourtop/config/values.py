@@ -1,10 +1,13 @@
 """The kinds of value that the tables of an analysis file share."""
 
+import re
+from decimal import Decimal
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 _Item = TypeVar("_Item")
+_POWERS = {"a": -3, "f": 0, "p": 3, "n": 6, "u": 9, "µ": 9, "μ": 9, "m": 12}
 
 
 def _without_repeats(values: list[_Item]) -> list[_Item]:
@@ -23,9 +26,29 @@ def _as_file_name(name: str) -> str:
     return name
 
 
+def _in_femtobarns(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    found = re.fullmatch(
+        r"\s*(\+?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*([afpnuµμm])b\s*", value
+    )
+    if not found:
+        raise ValueError(
+            f'must be a number, in fb, or text with a unit such as "0.35 pb", not {value!r:.60}'
+        )
+    # In decimals, so that "0.35 pb" is 350 to the last bit.
+    return float(Decimal(found[1]).scaleb(_POWERS[found[2]]))
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
 Distinct = Annotated[list[_Item], AfterValidator(_without_repeats)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+CrossSection = Annotated[Positive, BeforeValidator(_in_femtobarns)]
+Files = Annotated[list[str], BeforeValidator(_as_list)]
 Luminosity = Annotated[float, Field(gt=0, le=100_000)]
 Eta = Annotated[float, Field(gt=0, le=12)]
 Count = Annotated[int, Field(ge=0, le=1000)]

@@ -86,7 +86,13 @@ def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str
 def _morphing_mismatch(
     analysis: Analysis, sample: SelectedSample, samples: list[SelectedSample]
 ) -> Iterator[str]:
-    morphed = sample.point_weights @ MORPHINGS[sample.role](analysis.points(sample.role)).standard
+    morphing = MORPHINGS[sample.role](analysis.points(sample.role))
+    if analysis.samples[sample.name].weights_from and not morphing.fit.has_spare_points:
+        yield (
+            f"{sample.name} has no spare weight to check that Weight.Weight is in the order of "
+            "`weights_from`. A HepMC 2 file between Pythia and Delphes may have sorted it by name."
+        )
+    morphed = sample.point_weights @ morphing.standard
     signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
     error = math.sqrt(morphed @ morphed + signal @ signal)
     if abs(morphed.sum() - signal.sum()) > max(4 * error, 0.1 * signal.sum()):

@@ -7,6 +7,7 @@ import numpy as np
 
 from fourtop.config import Analysis
 from fourtop.root_objects import filled, histogram_2d
+from fourtop.selection.observables import evaluate
 from fourtop.selection.samples import SelectedSample
 
 _BUILT_IN = {
@@ -21,8 +22,14 @@ _PLANE = "ht", "total_mass"
 
 
 def shapes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[tuple[str, Any]]:
-    """In each channel. Each has unit area."""
+    """In each channel: with unit area, and for the user's observables in expected events too."""
     expected = [sample for sample in samples if sample.is_expected]
+    own_values = {
+        (sample.name, name): evaluate(name, observable, sample.events, analysis.selection)
+        for sample in expected
+        for name, observable in analysis.observables.items()
+        if len(sample.events)
+    }
     for index, channel in enumerate(analysis.channels or ["all regions"]):
         weights = {
             s.name: s.weights * (s.summary["region"] == index if analysis.channels else 1)
@@ -33,6 +40,16 @@ def shapes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[tuple[
             for name, (title, edges) in _BUILT_IN.items():
                 place = f"shapes/{channel}/{name}/{sample.role}/{sample.name}"
                 yield place, filled(title, sample.summary[name], shares, edges)
+            for name, observable in analysis.observables.items():
+                title, values = (
+                    (observable.title or name).replace(";", ","),
+                    own_values[sample.name, name],
+                )
+                edges = np.linspace(observable.range[0], observable.range[1], observable.bins + 1)
+                place = f"shapes/{channel}/own {name}/{sample.role}/{sample.name}"
+                yield place, filled(title, values, shares, edges)
+                counts = analysis.luminosities[0] * weights[sample.name]
+                yield f"own/{channel}/{name}/{sample.name}", filled(title, values, counts, edges)
         for role in ("signal", "background"):
             own = [sample for sample in expected if sample.role == role]
             titles, axes = zip(*(_BUILT_IN[name] for name in _PLANE), strict=True)

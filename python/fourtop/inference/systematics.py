@@ -56,7 +56,7 @@ def _from_stored_weights(
     if analysis.systematics.scales:
         process = sample.name if sample.role == "background" else "signal"
         for name, places in scale_variations(listed.scale_weights).items():
-            ratios = np.array([sample.weight_ratios[len(listed.weights) + i] for i in places])
+            ratios = sample.scale_ratios[list(places)]
             # A leading-order band would count the rate's uncertainty a second time.
             yield f"{process} {name}", _shape_only(ratios, sample)
     for name, variation in analysis.systematics.weights.items():

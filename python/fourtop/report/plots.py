@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from fourtop import progress
+from fourtop.errors import DataError
 from fourtop.pyroot import ROOT
 from fourtop.selection.inputs import name_for_root
 
 MACROS = Path(__file__).parents[1] / "macros"
+_ENDINGS = {".pdf": b"%%EOF", ".png": b"IEND"}
 
 
 def draw(run: Path, target: Path, report: progress.Report = progress.ignore) -> None:
@@ -17,3 +19,10 @@ def draw(run: Path, target: Path, report: progress.Report = progress.ignore) -> 
         # The folders go in as arguments, never as text for the interpreter.
         getattr(ROOT, macro.stem)(name_for_root(run), name_for_root(target))
         report((index + 1) / len(macros))
+    # ROOT does not say when it could write only a part of a picture.
+    for path in target.glob("*.p[dn][fg]"):
+        pair = (path.with_suffix(suffix) for suffix in _ENDINGS)
+        if not all(p.exists() and _ENDINGS[p.suffix] in p.read_bytes()[-16:] for p in pair):
+            raise DataError(
+                f"{path.stem}: the plot cannot be written in {target}; is the disk full?"
+            )

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fourtop import _core
 from fourtop.ragged import offsets_of, take_rows
 
 
@@ -35,6 +36,12 @@ class Events:
             lepton_offsets,
             self.met[rows],
         )
+
+    @classmethod
+    def none(cls) -> Self:
+        jets, leptons, met = (np.empty(0, kind) for kind in (_core.JET, _core.LEPTON, _core.MET))
+        offsets = np.zeros(1, np.int64)
+        return cls(np.empty(0, np.uint64), jets, offsets, leptons, offsets, met)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:

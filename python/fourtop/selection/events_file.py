@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core, formats
+from fourtop.config import Cuts
 from fourtop.errors import DataError
 from fourtop.ragged import offsets_of
 from fourtop.selection.cutflow import CutFlow
@@ -40,6 +41,12 @@ class EventsFile:
             offsets_of(self.column("n_lepton")),
             self._objects("met", _core.MET),
         )
+
+    def selected(self) -> Events:
+        """Only those in a region of the cuts that the file was made with, in order of key."""
+        events, cuts = self.events(), Cuts(**self.metadata["cuts"])
+        rows = np.argsort(events.keys)
+        return events.take(rows[_core.summarise(events, cuts.selection())["region"][rows] >= 0])
 
     def top_pair_masses(self) -> NDArray[np.float32]:
         """Four for each row; NaN where they are unknown, as in all of format 1."""

@@ -1,7 +1,10 @@
-"""Checks on input files that need no ROOT."""
+"""Finds input files, and checks what needs no ROOT."""
 
 import difflib
+import glob
 import hashlib
+import os
+import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +12,49 @@ from pathlib import Path
 from fourtop.errors import DataError
 
 _HEAD_BYTES = 4096
+_ADDRESS = re.compile(r"[a-z]{2,8}://")
+_LISTS = ".txt", ".list", ".lst"
 _GZIP = b"\x1f\x8b"
+
+
+Source = Path | str
+"""A local file, or an address for ROOT."""
+
+
+def beside(folder: Path, name: str) -> Path:
+    """A name as it was typed, on Windows too. A relative one starts from the folder."""
+    # Path.expanduser would raise for an unknown user; this gives a file that is not found.
+    return folder / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
+
+
+def expand(names: Iterable[str], folder: Path, may_list: bool = True) -> list[Source]:
+    """Follows patterns and lists of files. Raises DataError if one of those gives nothing."""
+    found: list[Source] = []
+    for name in names:
+        path = beside(folder, name)
+        if _ADDRESS.match(name):
+            found.append(name)
+        elif not name.isprintable():
+            raise DataError(f"{name!r}: TOML reads a \\ in double quotes as an escape; write /")
+        elif path.suffix in _LISTS and may_list and path.is_file():
+            found += _listed_in(path)
+        elif path.exists() or not glob.has_magic(name):
+            found.append(path)
+        elif matches := glob.glob(str(beside(Path(), name)), root_dir=folder, recursive=True):  # noqa: PTH207
+            found += [folder / match for match in sorted(matches)]
+        else:
+            raise DataError(f"{path}: no file matches this pattern")
+    return found
+
+
+def _listed_in(path: Path) -> list[Source]:
+    try:
+        lines = map(str.strip, path.read_text(encoding="utf-8-sig").splitlines())
+    except UnicodeDecodeError:
+        raise DataError(f"{path}: a list of files must be UTF-8 text") from None
+    if names := [line for line in lines if line and not line.startswith("#")]:
+        return expand(names, path.parent, may_list=False)
+    raise DataError(f"{path}: lists no file")
 
 
 def _head(path: Path) -> bytes:
@@ -34,11 +79,14 @@ def name_for_root(path: Path) -> str:
     return name
 
 
-def check_delphes_files(paths: Iterable[Path]) -> list[str]:
+def check_files(paths: Iterable[Source]) -> list[str]:
     """Returns their names for ROOT. Refuses files that are absent, listed twice, or not ROOT's."""
     names = []
     seen: dict[tuple[int, int], Path] = {}
     for path in paths:
+        if isinstance(path, str):
+            names.append(path)  # only opening it can tell
+            continue
         if not path.is_file():
             raise DataError(f"{path}: {_explain_absence(path)}")
         names.append(name_for_root(path))
@@ -55,7 +103,7 @@ def check_delphes_files(paths: Iterable[Path]) -> list[str]:
 
 def _explain_absence(path: Path) -> str:
     if path.is_dir():
-        return "is a folder; list the files in it"
+        return "is a folder; give a pattern, such as one that ends in /*.root"
     neighbours = [neighbour.name for neighbour in path.parent.glob("*.root")]
     if close := difflib.get_close_matches(path.name, neighbours, n=1, cutoff=0.8):
         return f"no such file; did you mean {close[0]}?"

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from fourtop import _core
 from fourtop.config import HYPOTHESES, Analysis, Sample
-from fourtop.errors import DataError, MorphingError
-from fourtop.ragged import offsets_of, take_rows
+from fourtop.errors import DataError
+from fourtop.ragged import take_rows
 from fourtop.selection.cutflow import CutFlow
 from fourtop.selection.events import Events
 from fourtop.selection.events_file import EventsFile
+from fourtop.selection.stored_weights import StoredWeights
 from fourtop.selection.variations import with_scaled_jets
-from fourtop.theory.weighted import MORPHINGS
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class SelectedSample:
     fb_per_weight: float
     four_top_mass: NDArray[np.float64]
     jet_flavours: NDArray[np.int32]  # for each of `events.jets`
+    scale_ratios: NDArray[np.float64]  # to Event.Weight; a row for each of `scale_weights`
     weight_ratios: dict[int, NDArray[np.float64]]  # to Event.Weight, by entry of Weight.Weight
     inclusive: Inclusive | None = None  # of a hypothesis's sample, if its files lack no event
 
@@ -85,12 +86,10 @@ def load_data(analysis: Analysis, path: Path) -> SelectedSample:
 
 
 def _varied(analysis: Analysis, name: str) -> dict[int, str]:
-    """The entries of the sample's Weight.Weight that systematics read, and the key that says so."""
-    sample, settings = analysis.samples[name], analysis.systematics
-    scales = len(sample.weights) + np.arange(len(sample.scale_weights) * settings.scales)
-    return dict.fromkeys(scales.tolist(), f"samples.{name}.scale_weights") | {
+    """The entries of Weight.Weight that the user's variations read, and the key that says so."""
+    return {
         entry: f"systematics.weights.{key}"
-        for key, variation in settings.weights.items()
+        for key, variation in analysis.systematics.weights.items()
         for entry in (variation.up, variation.down)
         if name in variation.samples and entry is not None
     }
@@ -104,22 +103,22 @@ def load_sample(
     jet_scale: float = 1,
     varied: Mapping[int, str] = {},
 ) -> SelectedSample:
-    total = sample.sum_of_weights or file.cutflow.sum_of_weights
+    total = sample.sum_of_weights or file.metadata["generated_sum_of_weights"]
+    total = total or file.cutflow.sum_of_weights
     if total <= 0:
         raise DataError(
-            f"samples.{name}: Event.Weight sums to {total:g} over {', '.join(sample.files)}, "
+            f"samples.{name}: Event.Weight sums to {total:g} over {', '.join(sample.files):.300}, "
             "so the events cannot be normalised; give `sum_of_weights`"
         )
     scale = sample.cross_section * sample.k_factor * sample.filter_efficiency / total
     events = file.events() if jet_scale == 1 else with_scaled_jets(file.events(), jet_scale)
     summary = _core.summarise(events, selection)
     order = np.argsort(events.keys)
-    rows, n_varied = order[summary["region"][order] >= 0], max(varied, default=-1) + 1
+    rows, listed = order[summary["region"][order] >= 0], StoredWeights(name, sample, file, varied)
     inclusive = None
     stored = float(file.column("weight").sum(dtype=np.float64))
     if sample.role in HYPOTHESES and jet_scale == 1 and math.isclose(stored, total, rel_tol=1e-3):
-        weights = _point_weights(name, sample, file, order, n_varied)
-        weights *= scale / sample.filter_efficiency
+        weights = listed.points(order) * (scale / sample.filter_efficiency)
         inclusive = Inclusive(weights, file.top_pair_masses()[order])
     return SelectedSample(
         name,
@@ -127,55 +126,12 @@ def load_sample(
         events.take(rows),
         summary[rows],
         scale * file.column("weight")[rows].astype(np.float64),
-        scale * _point_weights(name, sample, file, rows, n_varied),
+        scale * listed.points(rows),
         file.cutflow,
         scale,
         file.column("four_top_mass")[rows].astype(np.float64),
         file.column("jet_flavour")[take_rows(events.jet_offsets, rows)[0]],
-        _weight_ratios(file, rows, varied),
+        listed.scale_ratios(rows),
+        dict(zip(varied, listed.ratios(rows, np.array(list(varied), np.int64)), strict=True)),
         inclusive,
     )
-
-
-def _weight_ratios(
-    file: EventsFile, rows: NDArray[np.int64], varied: Mapping[int, str]
-) -> dict[int, NDArray[np.float64]]:
-    if not varied:
-        return {}
-    counts, stored, own = file.column("n_weights"), file.column("weights"), file.column("weight")
-    if len(short := np.flatnonzero(counts <= max(varied))):
-        raise DataError(
-            f"{file.origin(short[0])}: Weight.Weight has {counts[short[0]]} entries, but "
-            f"{varied[max(varied)]} needs entry {max(varied)}, counted from 0"
-        )
-    starts, own = offsets_of(counts)[rows], own[rows].astype(np.float64)
-    return {
-        entry: np.divide(stored[starts + entry], own, out=np.ones(len(rows)), where=own != 0)
-        for entry in varied
-    }
-
-
-def _point_weights(
-    name: str, sample: Sample, file: EventsFile, rows: NDArray[np.int64], n_varied: int
-) -> NDArray[np.float64]:
-    if not sample.weights:
-        return np.empty((len(rows), 0))
-    counts = file.column("n_weights")
-    n_points, n_scales = len(sample.weights), len(sample.scale_weights)
-    # Entries beyond the listed ones are a mistake, unless the user's own variations name some.
-    has_others = n_varied > n_points + n_scales
-    if len(
-        wrong := np.flatnonzero(counts < n_points if has_others else counts != n_points + n_scales)
-    ):
-        scales = f" and `scale_weights` {n_scales} more" if n_scales else ""
-        raise DataError(
-            f"{file.origin(wrong[0])}: Weight.Weight has {counts[wrong[0]]} entries, but "
-            f"samples.{name}.weights lists {n_points} points{scales}; list one for each entry"
-        )
-    places = offsets_of(counts)[rows, None] + np.arange(n_points)
-    weights: NDArray[np.float64] = file.column("weights")[places].astype(np.float64)
-    try:
-        MORPHINGS[sample.role](sample.weights).check(weights)
-    except MorphingError as error:
-        raise MorphingError(f"samples.{name}.weights: {error}") from None
-    return weights

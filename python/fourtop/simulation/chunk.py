@@ -2,19 +2,20 @@
 
 import gzip
 import json
-import shutil
 import tarfile
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from fourtop import progress
+from fourtop.catalogue.detectors import detector_cards
+from fourtop.catalogue.param_card import ParamCard
 from fourtop.simulation import cards
-from fourtop.simulation.detectors import detector_cards
 from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral
-from fourtop.simulation.programs import SHOWER, Generators, Workshop
+from fourtop.simulation.programs import SHOWER, Cancel, Generators, Workshop, workshop
 from fourtop.simulation.recipe import Recipe
 
+FAILED_LOG = "failed.log"
 _MADGRAPH_SHARE = 0.3
 
 
@@ -36,22 +37,31 @@ class Chunk:
         return cls(**json.loads(path.read_text()))
 
 
-def simulate_chunk(
-    recipe: Recipe,
-    generators: Generators,
-    shop: Workshop,
-    setup: Path,
-    events: int,
-    seed: int,
-    tree: Path,
-    counts: Path,
-    report: progress.Report,
-) -> None:
-    """Reads the gridpack in `setup`, and writes the files `tree` and `counts`."""
+@dataclass(frozen=True)
+class Order:
+    """All that a chunk is made from."""
+
+    recipe: Recipe
+    generators: Generators
+    home: Path  # the sample's folder
+    events: int
+    seed: int
+
+    def fill(
+        self, cancel: Cancel, report: progress.Report = progress.ignore
+    ) -> tuple[bytes, Chunk]:
+        """The ROOT file, and its counts."""
+        with workshop(self.recipe.place, self.home / FAILED_LOG, cancel) as shop:
+            chunk = _simulate(self, shop, report)
+            return (shop.folder / "events.root").read_bytes(), chunk
+
+
+def _simulate(order: Order, shop: Workshop, report: progress.Report) -> Chunk:
+    recipe, events, seed, setup = order.recipe, order.events, order.seed, order.home / "madgraph"
     folder = shop.folder
     generate_hard_events(shop, setup, events, seed)
     matching = Integral.load(setup / INTEGRAL).matching
-    parameters = cards.ParamCard((folder / "matrix" / "param_card.dat").read_text())
+    parameters = ParamCard((folder / "matrix" / "param_card.dat").read_text())
     (folder / "pythia.cmnd").write_text(cards.pythia_card(recipe, seed, matching))
     (folder / "weights.txt").write_text(cards.weights_card(recipe, parameters))
 
@@ -60,15 +70,14 @@ def simulate_chunk(
             showered = int((folder / "progress").read_text()) / events
             report(_MADGRAPH_SHARE + (1 - _MADGRAPH_SHARE) * showered)
 
-    command = [SHOWER, *detector_cards(recipe.shower.detector, generators.stock_cards)]
+    command = [SHOWER, *detector_cards(recipe.shower.detector, order.generators.stock_cards)]
     printed = shop.run("Pythia or Delphes", command, ["counts.txt", "events.root"], poll)
     lines = (line.split() for line in (folder / "counts.txt").read_text().splitlines())
     numbers = {name: float(value) for name, value in lines}
     chunk = Chunk(events, seed, **numbers)
     if chunk.hard_events == 0:
         raise shop.failure("Pythia found no events in MadGraph's file", printed)
-    shutil.move(folder / "events.root", tree)
-    counts.write_text(json.dumps(asdict(chunk)))
+    return chunk
 
 
 def generate_hard_events(shop: Workshop, setup: Path, events: int, seed: int) -> None:

@@ -8,14 +8,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from fourtop import progress
+from fourtop.catalogue import processes
+from fourtop.catalogue.param_card import ParamCard
+from fourtop.catalogue.values import CardValue
 from fourtop.errors import ConfigError
-from fourtop.simulation import processes
-from fourtop.simulation.cards import ParamCard, edit_run_card, run_card_value
+from fourtop.simulation.cards import edit_run_card, run_card_value
 from fourtop.simulation.matrix_elements import build_matrix_elements
 from fourtop.simulation.model import COUPLINGS, couplings_in_use, install_model
 from fourtop.simulation.programs import FORTRAN_FLAGS, Generators, Workshop
 from fourtop.simulation.recipe import INPUTS, HardRecipe, Recipe, unmatched
-from fourtop.simulation.values import CardValue
 
 PACK, INTEGRAL = "gridpack.tar.gz", "integral.json"
 CARDS = ("process.mg5", "run_card.dat", "param_card.dat")

@@ -4,8 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
+from fourtop.catalogue.param_card import ParamCard
 from fourtop.errors import GeneratorError
-from fourtop.simulation.cards import ParamCard
 from fourtop.simulation.programs import DATA, Workshop
 
 

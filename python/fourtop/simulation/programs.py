@@ -7,11 +7,11 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from fourtop.errors import GeneratorError
 
@@ -88,7 +88,11 @@ def _madgraph_folder(given: Path | None, place: str) -> Path:
     return top
 
 
-class Cancelled(Exception):
+class Cancel(Protocol):
+    def is_set(self) -> bool: ...
+
+
+class Cancelled(GeneratorError):
     """Another job has failed, or the user has interrupted."""
 
 
@@ -99,7 +103,7 @@ class Workshop:
     folder: Path
     place: str
     kept_log: Path
-    cancel: threading.Event
+    cancel: Cancel
 
     @property
     def log(self) -> Path:
@@ -169,7 +173,7 @@ def lines_that_matter(log: str) -> list[str]:
 
 
 @contextmanager
-def workshop(place: str, kept_log: Path, cancel: threading.Event) -> Iterator[Workshop]:
+def workshop(place: str, kept_log: Path, cancel: Cancel) -> Iterator[Workshop]:
     """In the temporary folder, since MadGraph's scripts break on a space in their path."""
     with tempfile.TemporaryDirectory(prefix="fourtop-", ignore_cleanup_errors=True) as folder:
         if not re.fullmatch(r"[\w./+-]+", folder, re.ASCII):

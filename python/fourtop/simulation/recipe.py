@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fourtop.analysis_file import AnalysisFile
+from fourtop.catalogue import processes, weights
+from fourtop.catalogue.detectors import OWN_DETECTORS
+from fourtop.catalogue.processes import Process
+from fourtop.catalogue.values import CardValue
 from fourtop.config import SimulatedSample
 from fourtop.errors import ConfigError
-from fourtop.simulation import processes, weights
-from fourtop.simulation.detectors import OWN_DETECTORS
-from fourtop.simulation.processes import Process
-from fourtop.simulation.values import CardValue
 
 # The input scheme of the H-GNN paper, its Eq. 10.
 INPUTS = {
@@ -95,7 +95,11 @@ def make_recipe(file: AnalysisFile, name: str) -> Recipe:
         vetoes_tops=process.vetoes_tops,
         seed=1 + int.from_bytes(identity[:8]) % _SEEDS,
     )
-    detector = common.detector if common.detector in OWN_DETECTORS else file.beside(common.detector)
+    detector = (
+        common.detector
+        if common.detector in OWN_DETECTORS
+        else file.beside(common.detector).absolute()
+    )
     shower = ShowerRecipe(sample.is_steered, sample.weights, common.pythia, detector)
     return Recipe(name, file.path, sample, process, hard, shower)
 

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from fourtop import formats
-from fourtop.config import SAME_SIGN_BOUNDS, Sample, SimulatedSample
+from fourtop.catalogue.detectors import complete_for
+from fourtop.catalogue.processes import FOUR_TOPS_NLO
+from fourtop.catalogue.weights import SCALE_FACTORS
+from fourtop.config import DELPHES, SAME_SIGN_BOUNDS, Sample, SimulatedSample
 from fourtop.errors import GeneratorError
 from fourtop.simulation.chunk import Chunk
-from fourtop.simulation.detectors import complete_for
 from fourtop.simulation.gridpack import Integral
-from fourtop.simulation.processes import FOUR_TOPS_NLO
 from fourtop.simulation.recipe import Recipe
-from fourtop.simulation.weights import SCALE_FACTORS
 
 _NLO_ENERGY = 13_000
 
@@ -89,6 +89,7 @@ def read_record(path: Path, asked: SimulatedSample) -> Sample:
             "role": asked.role,
             "scales_like_tth": asked.scales_like_tth,
             "files": record["files"],
+            "input": DELPHES,
             "filter": regions | record["filter"],
         }
     )

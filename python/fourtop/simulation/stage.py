@@ -1,23 +1,27 @@
 """The `simulate` stage: which integrations and chunks are due, and running them on all cores."""
 
 import functools
+import json
 import shutil
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from fourtop import progress
+from fourtop.catalogue.detectors import detector_cards, with_sourced_cards
+from fourtop.cluster import Cluster
 from fourtop.errors import ConfigError
 from fourtop.run_folder import RunFolder, Step, code_version, file_digest
 from fourtop.simulation import cards, gridpack
-from fourtop.simulation.chunk import Chunk, simulate_chunk
-from fourtop.simulation.detectors import detector_cards, with_sourced_cards
-from fourtop.simulation.programs import Generators, Workshop, workshop
+from fourtop.simulation.chunk import FAILED_LOG, Chunk, Order
+from fourtop.simulation.programs import Generators, workshop
 from fourtop.simulation.recipe import Recipe, model_files
 from fourtop.simulation.record import write_record
+
+_Job = tuple[Order, Callable[[bytes, Chunk], None]]
+"""A chunk to make, and what keeps it."""
 
 
 def record_step(recipe: Recipe) -> Step:
@@ -40,39 +44,50 @@ def simulate(
     folder: RunFolder,
     chunk_events: int,
     threads: int,
+    find_cluster: Callable[[], Cluster | None] = lambda: None,
 ) -> None:
-    cancel = threading.Event()
-    samples = [_SampleWork(recipe, generators, folder, cancel) for recipe in recipes]
+    """Integrations run here, and chunks on the cluster if there is one."""
+    samples = [_SampleWork(recipe, generators, folder) for recipe in recipes]
     plans = [sample.plan(chunk_events) for sample in samples]
-    jobs: list[tuple[int, Callable[[progress.Report], None]]] = []
+    jobs: list[_Job] = []
     for sample, (sizes, due) in zip(samples, plans, strict=True):
         sample.integrate(threads)
-        jobs += [(sizes[i], functools.partial(sample.simulate, i, sizes[i])) for i in due]
+        jobs += [(sample.order(i, sizes[i]), functools.partial(sample.keep, i)) for i in due]
     if jobs:
-        with progress.bar(f"simulate {sum(size for size, _ in jobs):,} events") as report:
-            _run_together(jobs, threads, cancel, report)
+        with progress.bar(f"simulate {sum(order.events for order, _ in jobs):,} events") as report:
+            if cluster := find_cluster():
+                _run_on(cluster, jobs, report)
+            else:
+                _run_together(jobs, threads, report)
     for sample, (sizes, _) in zip(samples, plans, strict=True):
         sample.record(len(sizes))
 
 
-def _run_together(
-    jobs: list[tuple[int, Callable[[progress.Report], None]]],
-    threads: int,
-    cancel: threading.Event,
-    report: progress.Report,
-) -> None:
-    """Each job has a size. The first failure stops the rest."""
-    done, total = [0.0] * len(jobs), sum(size for size, _ in jobs)
+def _run_on(cluster: Cluster, jobs: list[_Job], report: progress.Report) -> None:
+    fill, orders = functools.partial(Order.fill, cancel=cluster.stop), [order for order, _ in jobs]
+    for count, (index, made) in enumerate(cluster.map(fill, orders), start=1):
+        jobs[index][1](*made)
+        report(count / len(jobs))
 
-    def advance(index: int, share: float) -> None:
-        done[index] = share * jobs[index][0]
-        report(sum(done) / total)
+
+def _run_together(jobs: list[_Job], threads: int, report: progress.Report) -> None:
+    """The first failure stops the rest."""
+    done, total = [0.0] * len(jobs), sum(order.events for order, _ in jobs)
+    cancel = threading.Event()
+
+    def run(index: int) -> None:
+        order, keep = jobs[index]
+
+        def advance(share: float) -> None:
+            done[index] = share * order.events
+            report(sum(done) / total)
+
+        keep(*order.fill(cancel, advance))
+        advance(1)
 
     with ThreadPoolExecutor(threads) as pool:
         try:
-            futures = [
-                pool.submit(job, functools.partial(advance, i)) for i, (_, job) in enumerate(jobs)
-            ]
+            futures = [pool.submit(run, index) for index in range(len(jobs))]
             for future in wait(futures, return_when=FIRST_EXCEPTION).done:
                 future.result()
         finally:
@@ -81,18 +96,11 @@ def _run_together(
 
 
 class _SampleWork:
-    def __init__(
-        self, recipe: Recipe, generators: Generators, folder: RunFolder, cancel: threading.Event
-    ) -> None:
-        self._recipe, self._generators, self._folder, self._cancel = (
-            recipe,
-            generators,
-            folder,
-            cancel,
-        )
+    def __init__(self, recipe: Recipe, generators: Generators, folder: RunFolder) -> None:
+        self._recipe, self._generators, self._folder = recipe, generators, folder
         self._home = f"samples/{recipe.name}"
         # An upgrade of other stages must not cost the user their events.
-        self._code = code_version("simulation")
+        self._code = code_version("catalogue", "simulation")
         self._model = [generators.versions["madgraph"], *map(file_digest, model_files(recipe))]
         card, *own_cards = detector_cards(recipe.shower.detector, generators.stock_cards)
         try:
@@ -103,10 +111,6 @@ class _SampleWork:
                 f'{error.strerror}; give "cms", "flat-btag" or a Delphes card'
             ) from None
         self._inputs = [self._model, generators.versions, *map(file_digest, self._detector_cards)]
-
-    def _workshop(self) -> AbstractContextManager[Workshop]:
-        log = self._folder.path / self._home / "failed.log"
-        return workshop(self._recipe.place, log, self._cancel)
 
     def _chunk_step(self, index: int) -> Step:
         outputs = [f"{self._home}/chunk{index:05}.root", f"{self._home}/counts/{index:05}.json"]
@@ -141,24 +145,24 @@ class _SampleWork:
         step = Step("integrate", self._recipe.name, settings, self._model, outputs, self._code)
         if self._folder.is_done(step):
             return
+        log = self._folder.path / self._home / FAILED_LOG
         with (
             self._folder.producing(step) as staging,
             progress.bar(step.label) as report,
-            self._workshop() as shop,
+            workshop(self._recipe.place, log, threading.Event()) as shop,
         ):
             target = staging / self._home / "madgraph"
             gridpack.build_gridpack(self._recipe, self._generators, shop, threads, target, report)
 
-    def simulate(self, index: int, events: int, report: progress.Report) -> None:
-        step, recipe = self._chunk_step(index), self._recipe
-        setup = self._folder.path / self._home / "madgraph"
-        with self._folder.producing(step) as staging, self._workshop() as shop:
-            tree, counts = (staging / name for name in step.outputs)
-            seed = recipe.seed(index)
-            simulate_chunk(
-                recipe, self._generators, shop, setup, events, seed, tree, counts, report
-            )
-        report(1)
+    def order(self, index: int, events: int) -> Order:
+        home = (self._folder.path / self._home).absolute()
+        return Order(self._recipe, self._generators, home, events, self._recipe.seed(index))
+
+    def keep(self, index: int, tree: bytes, chunk: Chunk) -> None:
+        step = self._chunk_step(index)
+        with self._folder.producing(step) as staging:
+            (staging / step.outputs[0]).write_bytes(tree)
+            (staging / step.outputs[1]).write_text(json.dumps(asdict(chunk)))
 
     def record(self, n_chunks: int) -> None:
         recipe, home = self._recipe, self._folder.path / self._home
@@ -193,4 +197,4 @@ class _SampleWork:
             step = self._chunk_step(int(counts.stem))
             if int(counts.stem) >= first and not self._folder.is_done(step):
                 self._folder.discard(step)
-        (self._folder.path / self._home / "failed.log").unlink(missing_ok=True)
+        (self._folder.path / self._home / FAILED_LOG).unlink(missing_ok=True)

@@ -30,11 +30,11 @@ class Morphing:
 
     def __init__(self, points: Sequence[Point]) -> None:
         self._points = points
-        self._fit = PolynomialFit(list(map(terms, points)))
+        self.fit = PolynomialFit(list(map(terms, points)))
 
     def mixture(self, point: Point) -> NDArray[np.float64]:
         """Raises MorphingError if the point needs a term that the listed ones leave open."""
-        if (mixture := self._fit.mixture(terms(point))) is None:
+        if (mixture := self.fit.mixture(terms(point))) is None:
             raise MorphingError(f"the points do not determine the rate at {_describe(point)}")
         return mixture
 
@@ -61,7 +61,7 @@ class Morphing:
 
     def check(self, weights: NDArray[np.float64]) -> None:
         """Raises MorphingError if spare points contradict the rest, as misordered ones do."""
-        require_one_polynomial(self._fit, self._points, weights)
+        require_one_polynomial(self.fit, self._points, weights)
 
 
 def require_one_polynomial(

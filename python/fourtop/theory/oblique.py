@@ -27,8 +27,8 @@ class ObliqueMorphing:
 
     def __init__(self, points: Sequence[Point]) -> None:
         self._points = points
-        self._fit = PolynomialFit(np.vander([p.get("Hhat", 0) for p in points], 3, True))
-        if (terms := self._fit.mixture(np.eye(3))) is None:
+        self.fit = PolynomialFit(np.vander([p.get("Hhat", 0) for p in points], 3, True))
+        if (terms := self.fit.mixture(np.eye(3))) is None:
             raise MorphingError("the rate is quadratic in Hhat; give three values of it (0 counts)")
         self.standard, self.linear, self.quadratic = terms
 
@@ -37,4 +37,4 @@ class ObliqueMorphing:
         return np.asarray(hhat * self.linear + hhat**2 * self.quadratic)
 
     def check(self, weights: Floats) -> None:
-        require_one_polynomial(self._fit, self._points, weights)
+        require_one_polynomial(self.fit, self._points, weights)

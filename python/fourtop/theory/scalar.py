@@ -70,9 +70,9 @@ class ScalarMorphing:
             if place:
                 even, odd = point.get("xiEven", 0) ** 2, point.get("xiA", 0) ** 2
                 row[self._columns(place)] = even, even**2, odd, odd**2, even * odd
-        self._fit, each = PolynomialFit(design), np.eye(design.shape[1])
+        self.fit, each = PolynomialFit(design), np.eye(design.shape[1])
         self._terms = {place: self._solve(place, each) for place in self._places}
-        self.standard = np.asarray(self._fit.mixture(each[0]))
+        self.standard = np.asarray(self.fit.mixture(each[0]))
         self.masses = sorted({mass for mass, _ in self._places})
 
     def _columns(self, place: tuple[float, float]) -> slice:
@@ -80,7 +80,7 @@ class ScalarMorphing:
         return slice(first, first + _TERMS)
 
     def _solve(self, place: tuple[float, float], each: Floats) -> Floats:
-        if (terms := self._fit.mixture(each[self._columns(place)])) is None:
+        if (terms := self.fit.mixture(each[self._columns(place)])) is None:
             raise MorphingError(
                 f"the points do not determine the rate at MS = {place[0]:g}, WS = {place[1]:g}; "
                 "give the SM, two values of xiEven, two of xiA, and a point with both"
@@ -120,7 +120,7 @@ class ScalarMorphing:
         )
 
     def check(self, weights: Floats) -> None:
-        require_one_polynomial(self._fit, self._points, weights)
+        require_one_polynomial(self.fit, self._points, weights)
 
 
 def _place(point: Point) -> tuple[float, float] | None:

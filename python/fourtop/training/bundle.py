@@ -14,11 +14,11 @@ from torch import nn
 
 from fourtop import _core, formats
 from fourtop.config import Cuts, Hypergraph, Plan, Split, Table, Tagger
+from fourtop.config.recipes import Shape
 from fourtop.errors import DataError
 from fourtop.selection.events import Events
 from fourtop.training.families import CONDITIONED, FAMILIES, Family, Rows
 from fourtop.training.folds import Folds, count_models
-from fourtop.training.recipes import Shape
 
 
 class Design(Table):

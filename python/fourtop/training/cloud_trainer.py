@@ -7,8 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
+from fourtop.config.recipes import Recipe
 from fourtop.nn.baselines.clouds import Clouds
-from fourtop.training.recipes import Recipe
 from fourtop.training.trainer import Examples, new_adamw
 
 _SCORING_BATCH = 512

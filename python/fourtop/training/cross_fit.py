@@ -1,6 +1,6 @@
 """Trains models for each fold, and scores every event with those that never saw it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from torch import nn
 
 from fourtop import progress
 from fourtop.config import Analysis, Tagger
+from fourtop.config.recipes import Recipe, recipe_for
 from fourtop.selection.samples import SelectedSample
 from fourtop.training.bundle import Bundle, Design
 from fourtop.training.checkpoints import Checkpoint, History
@@ -17,58 +18,67 @@ from fourtop.training.folds import Folds, count_models
 from fourtop.training.labels import Labelled
 from fourtop.training.loop import Task
 from fourtop.training.metrics import Ranking, score_shapes
-from fourtop.training.recipes import Recipe, recipe_for
-from fourtop.training.scores import Scores, rows_of
+from fourtop.training.scores import Scores
+from fourtop.training.scoring import Scorer, score_samples
 from fourtop.training.trainer import Examples
 
 NO_CHECKPOINT = Checkpoint(None)
 _THRESHOLD_BACKGROUND_MIN = 10  # effective validation events above a threshold
 
 
+@dataclass(frozen=True)
+class Problem:
+    """What a model learns from. Each member of each fold is a training of its own."""
+
+    design: Design
+    recipe: Recipe
+    examples: Examples[Any]
+    folds: Folds
+    seed: int
+
+    def task(self, fold: int, checkpoint: Checkpoint, report: progress.Report) -> Task:
+        rows = self.folds.training_and_validation(fold)
+        return Task(*rows, self.recipe, (self.seed, fold), checkpoint.part(fold), report)
+
+    def solve(
+        self, checkpoint: Checkpoint, report: progress.Report
+    ) -> tuple[Bundle, list[History]]:
+        models, histories, design = [], [], self.design
+        for fold in range(design.n_folds):
+            task = self.task(fold, checkpoint, progress.part(report, fold, design.n_folds))
+            members, own_histories = fit_members(design, self.examples, task)
+            models += members
+            histories += own_histories
+        return Bundle(design, models), histories
+
+
+def fit_member(
+    design: Design, examples: Examples[Any], task: Task, member: int
+) -> tuple[nn.Module, History]:
+    """The members of a fold differ in their seeds alone."""
+    seed, report = (*task.seed, member), progress.part(task.report, member, design.network.members)
+    own = replace(task, seed=seed, checkpoint=task.checkpoint.part(member), report=report)
+    model = design.new_model(int(np.random.default_rng(seed).integers(2**63)))
+    history = design.family.fit(model, examples, own)
+    return model.eval(), history
+
+
 def fit_members(
     design: Design, examples: Examples[Any], task: Task
 ) -> tuple[list[nn.Module], list[History]]:
-    """They differ in their seeds alone."""
-    models, histories = [], []
-    for member in range(design.network.members):
-        seed = (*task.seed, member)
-        report = progress.part(task.report, member, design.network.members)
-        own = replace(task, seed=seed, checkpoint=task.checkpoint.part(member), report=report)
-        model = design.new_model(int(np.random.default_rng(seed).integers(2**63)))
-        histories.append(design.family.fit(model, examples, own))
-        models.append(model.eval())
-    return models, histories
+    fitted = [fit_member(design, examples, task, i) for i in range(design.network.members)]
+    return [model for model, _ in fitted], [history for _, history in fitted]
 
 
-def fit_folds(
-    design: Design,
-    recipe: Recipe,
-    examples: Examples[Any],
-    split: Folds,
-    seed: int,
-    checkpoint: Checkpoint,
-    report: progress.Report,
-) -> tuple[Bundle, list[History]]:
-    models, histories = [], []
-    for fold in range(design.n_folds):
-        rows = split.training_and_validation(fold)
-        share = progress.part(report, fold, design.n_folds)
-        task = Task(*rows, recipe, (seed, fold), checkpoint.part(fold), share)
-        members, own_histories = fit_members(design, examples, task)
-        models += members
-        histories += own_histories
-    return Bundle(design, models), histories
+def tagger_design(analysis: Analysis, tagger: Tagger) -> tuple[Design, Recipe]:
+    recipe = recipe_for(analysis, tagger)
+    return Design.of(analysis, tagger, recipe.shape, bool(analysis.channels)), recipe
 
 
-def score_samples(
-    bundle: Bundle, samples: list[SelectedSample], mass: float | None = None
-) -> dict[str, NDArray[np.void]]:
-    scores = {}
-    for sample in samples:
-        events, is_unseen = sample.events, sample.role == "data"
-        fold = bundle.design.folds(events).scoring(is_unseen)
-        scores[sample.name] = rows_of(events.keys, bundle.score(events, is_unseen, mass), fold)
-    return scores
+def tagger_problem(analysis: Analysis, tagger: Tagger, data: Labelled) -> Problem:
+    design, recipe = tagger_design(analysis, tagger)
+    examples = Examples(design.inputs(data.events), *data.targets())
+    return Problem(design, recipe, examples, design.folds(data.events), analysis.seed)
 
 
 def train_tagger(
@@ -78,30 +88,30 @@ def train_tagger(
     threads: int,
     checkpoint: Checkpoint = NO_CHECKPOINT,
     report: progress.Report = progress.ignore,
+    score: Scorer = score_samples,
 ) -> tuple[Bundle, Scores, float]:
     """Also gives the seconds that the epochs took, over all runs that had a part in them."""
     torch.set_num_threads(threads)
-    recipe = recipe_for(analysis, tagger)
-    design = Design.of(analysis, tagger, recipe.shape, bool(analysis.channels))
-    data = Labelled.of(samples, design.split, design.channels)
-    examples = Examples(design.inputs(data.events), *data.targets())
-    split, seed = design.folds(data.events), analysis.seed
-    bundle, histories = fit_folds(design, recipe, examples, split, seed, checkpoint, report)
+    data = Labelled.of(samples, analysis.split, analysis.channels)
+    problem = tagger_problem(analysis, tagger, data)
+    bundle, histories = problem.solve(checkpoint, report)
+    design, recipe = problem.design, problem.recipe
 
     thresholds, on_training = [], np.full(len(data.events), np.nan)
     for fold in range(design.n_folds):
-        trained, rows = split.training_and_validation(fold)
-        scores = design.scores(bundle.members(fold), examples.inputs, rows)
+        trained, rows = problem.folds.training_and_validation(fold)
+        scores = design.scores(bundle.members(fold), problem.examples.inputs, rows)
         ranking = Ranking(scores, data.is_signal[rows])
         thresholds.append(ranking.best_threshold(data.weights[rows], _THRESHOLD_BACKGROUND_MIN))
         if fold % count_models(design.split) == 0:
-            on_training[trained] = design.scores(bundle.members(fold), examples.inputs, trained)
-    del examples  # scoring builds each sample's inputs again
+            on_training[trained] = design.scores(
+                bundle.members(fold), problem.examples.inputs, trained
+            )
 
-    by_sample = score_samples(bundle, samples)
+    by_sample = score(bundle, samples, None)
     scores = np.concatenate([by_sample[sample.name]["score"] for sample in data.samples])
     summary = {
-        **_performance(data, scores, on_training, design.channels, seed),
+        **_performance(data, scores, on_training, design.channels, analysis.seed),
         "parameters": sum(map(design.family.count_parameters, bundle.members(0))),
         "recipe": recipe.model_dump(),
         "validation_losses": [history.losses for history in histories],

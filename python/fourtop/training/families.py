@@ -10,6 +10,7 @@ from torch import nn
 
 from fourtop import _core
 from fourtop.config import Cuts, Hypergraph, Tagger
+from fourtop.config.recipes import Recipe, Shape
 from fourtop.errors import DeviceError
 from fourtop.nn import HGNN, Hypergraphs, columns
 from fourtop.nn.baselines.clouds import Clouds
@@ -22,7 +23,6 @@ from fourtop.training import loop
 from fourtop.training.checkpoints import History
 from fourtop.training.cloud_trainer import CloudTrainer, cloud_logits
 from fourtop.training.device_trainer import DeviceTrainer
-from fourtop.training.recipes import Recipe, Shape
 from fourtop.training.trainer import Examples, Trainer
 from fourtop.training.variables import variables
 

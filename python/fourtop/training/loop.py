@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from fourtop import progress
+from fourtop.config.recipes import Recipe
 from fourtop.errors import DataError
 from fourtop.training.checkpoints import Checkpoint, History
-from fourtop.training.recipes import Recipe
 from fourtop.training.trainer import Examples
 
 _PLATEAU_EPOCHS, _PLATEAU_FACTOR = 3, 0.1

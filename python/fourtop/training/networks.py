@@ -1,12 +1,13 @@
 """The models that an analysis trains, and what each depends on. No torch."""
 
+import os
 from dataclasses import dataclass
 
 from fourtop.config import Analysis, Tagger
+from fourtop.config.recipes import recipe_for
 from fourtop.layout import AXIS, at_mass
 from fourtop.theory.coefficients import CONTACT
 from fourtop.theory.scalar import ScalarMorphing
-from fourtop.training.recipes import recipe_for
 
 _NORMALISATION = {"role", "cross_section", "k_factor", "filter_efficiency", "sum_of_weights"}
 
@@ -22,6 +23,11 @@ class Network:
     def scores(self) -> dict[str, float | None]:
         """The name of each set of its scores, and its mass."""
         return {at_mass(self.name, mass): mass for mass in self.masses} or {self.name: None}
+
+
+def torchrun_rank() -> int | None:
+    """None outside torchrun. Rank 0 runs the stages, and the others only help to train."""
+    return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
 
 
 def training_settings(analysis: Analysis, tagger: Tagger, **changes: float) -> list[object]:

@@ -7,11 +7,10 @@ between 0 and 1; that leaves far less noise than two samples with hard labels wo
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from fourtop import progress
 from fourtop.config import Analysis
+from fourtop.config.recipes import Recipe, recipe_for
 from fourtop.errors import DataError
 from fourtop.layout import AXIS
 from fourtop.selection.events import Events
@@ -20,11 +19,9 @@ from fourtop.theory.contact_terms import quadratic_shares
 from fourtop.theory.morphing import Morphing
 from fourtop.theory.oblique import ObliqueMorphing
 from fourtop.theory.scalar import PARITIES, ScalarMorphing
-from fourtop.training.bundle import Bundle, Design
-from fourtop.training.checkpoints import Checkpoint, History
-from fourtop.training.cross_fit import NO_CHECKPOINT, fit_folds
+from fourtop.training.bundle import Design
+from fourtop.training.cross_fit import Problem
 from fourtop.training.labels import Labelled, are_too_few, by_size, require_enough
-from fourtop.training.recipes import recipe_for
 from fourtop.training.trainer import Examples
 
 Floats = NDArray[np.float64]
@@ -109,24 +106,19 @@ def _scalar(analysis: Analysis, samples: list[SelectedSample]) -> _Densities:
 _DENSITIES = {AXIS: _contact, "hhat": _hhat, "scalar": _scalar}
 
 
-def train_ratio(
-    analysis: Analysis,
-    name: str,
-    samples: list[SelectedSample],
-    threads: int,
-    checkpoint: Checkpoint = NO_CHECKPOINT,
-    report: progress.Report = progress.ignore,
-) -> tuple[Bundle, list[History]]:
-    """The fit's axis, or a hypothesis's tagger: with the recipe of `hgnn`, for all regions."""
-    torch.set_num_threads(threads)
-    recipe, densities = recipe_for(analysis, "hgnn"), _DENSITIES[name](analysis, samples)
+def ratio_design(analysis: Analysis, name: str) -> tuple[Design, Recipe]:
+    """Of the fit's axis, or a hypothesis's tagger: the recipe of `hgnn`, for all regions."""
+    recipe = recipe_for(analysis, "hgnn")
     if name == AXIS:
         recipe = recipe.model_copy(update={"members": min(recipe.members, _AXIS_MEMBERS_MAX)})
     design = Design.of(analysis, "hgnn", recipe.shape)
-    design = design.model_copy(update={"reads_mass": densities.masses is not None})
+    return design.model_copy(update={"reads_mass": name == "scalar"}), recipe
+
+
+def ratio_problem(analysis: Analysis, name: str, samples: list[SelectedSample]) -> Problem:
+    (design, recipe), densities = ratio_design(analysis, name), _DENSITIES[name](analysis, samples)
     both = densities.new + densities.standard
     labels = np.divide(densities.new, both, out=np.zeros_like(both), where=both > 0)
     targets = labels.astype(np.float32), (both / both.mean()).astype(np.float32)
     examples = Examples(design.inputs(densities.events, densities.masses), *targets)
-    split = design.folds(densities.events)
-    return fit_folds(design, recipe, examples, split, analysis.seed, checkpoint, report)
+    return Problem(design, recipe, examples, design.folds(densities.events), analysis.seed)

@@ -9,6 +9,7 @@ import torch
 
 from fourtop import progress
 from fourtop.config import Analysis, Tagger
+from fourtop.config.recipes import Recipe, recipe_for
 from fourtop.selection.samples import SelectedSample
 from fourtop.training.bundle import Design
 from fourtop.training.checkpoints import Checkpoint
@@ -16,7 +17,6 @@ from fourtop.training.cross_fit import fit_members
 from fourtop.training.labels import Labelled
 from fourtop.training.loop import Task
 from fourtop.training.metrics import Ranking
-from fourtop.training.recipes import Recipe, recipe_for
 from fourtop.training.trainer import Examples
 
 Point = dict[str, float]

@@ -11,10 +11,11 @@ from fourtop.config import Analysis
 from fourtop.selection.samples import SelectedSample
 from fourtop.training.bundle import Bundle
 from fourtop.training.checkpoints import Checkpoint
-from fourtop.training.cross_fit import score_samples, train_tagger
+from fourtop.training.cross_fit import train_tagger
 from fourtop.training.networks import Network
-from fourtop.training.ratios import train_ratio
+from fourtop.training.ratios import ratio_problem
 from fourtop.training.scores import Scores
+from fourtop.training.scoring import Scorer
 
 
 def train(
@@ -22,20 +23,24 @@ def train(
     network: Network,
     samples: list[SelectedSample],
     threads: int,
+    score: Scorer,
     checkpoints: Path,
     target: Path,
     report: progress.Report,
 ) -> None:
-    rest = samples, threads, Checkpoint(checkpoints), report
+    torch.set_num_threads(threads)
+    rest = Checkpoint(checkpoints), report
     if network.tagger:
-        bundle, scores, seconds = train_tagger(analysis, network.tagger, *rest)
+        bundle, scores, seconds = train_tagger(
+            analysis, network.tagger, samples, threads, *rest, score
+        )
         scores.save(target / layout.scores_file(network.name))
     else:
-        bundle, histories = train_ratio(analysis, network.name, *rest)
+        bundle, histories = ratio_problem(analysis, network.name, samples).solve(*rest)
         seconds = sum(history.seconds for history in histories)
         summary = {"validation_losses": [history.losses for history in histories]}
         for name, mass in network.scores.items():
-            scores = Scores(score_samples(bundle, samples, mass), [], summary)
+            scores = Scores(score(bundle, samples, mass), [], summary)
             scores.save(target / layout.scores_file(name))
     bundle.save(target / layout.model_file(network.name))
     times = {"seconds": round(seconds, 1), "threads": threads}
@@ -47,6 +52,7 @@ def apply(
     variants: list[str],
     samples_of: Callable[[str], list[SelectedSample]],
     threads: int,
+    score: Scorer,
     run: Path,
     target: Path,
     report: progress.Report,
@@ -56,6 +62,6 @@ def apply(
     for index, variant in enumerate(variants):
         for name, mass in network.scores.items():
             thresholds = Scores.load(run / layout.scores_file(name)).thresholds
-            scores = Scores(score_samples(bundle, samples_of(variant), mass), thresholds, {})
+            scores = Scores(score(bundle, samples_of(variant), mass), thresholds, {})
             scores.save(target / layout.scores_file(name, variant))
         report((index + 1) / len(variants))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations_with_replacement
 from typing import Literal
 
-from fourtop.simulation.values import CardValue
+from fourtop.catalogue.values import CardValue
 
 FOUR_TOPS_NLO = 12.0  # fb, at 13 TeV
 _FOUR_TOPS_LO = 9.56

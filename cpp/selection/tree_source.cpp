@@ -1,4 +1,4 @@
-#include "selection/delphes_source.hpp"
+#include "selection/tree_source.hpp"
 
 #include <algorithm>
 #include <map>
@@ -38,50 +38,50 @@ std::unique_ptr<RColumnReaderBase> make_reader(std::string_view name, const std:
 
 }  // namespace
 
-DelphesSource::DelphesSource(std::vector<std::string> paths, Job& job)
-    : paths_(std::move(paths)), job_(job) {
-  for (const std::string& path : paths_) {
-    job_.rethrow_failure();
-    file_starts_.push_back(file_starts_.back() + DelphesFile(path).n_entries());
-  }
-  job_.entries_total = static_cast<std::int64_t>(file_starts_.back());
+TreeSource::TreeSource(std::vector<Slice> slices, Input input, Selection selection, Job& job)
+    : slices_(std::move(slices)),
+      input_(std::move(input)),
+      selection_(std::move(selection)),
+      job_(job) {
+  for (const Slice& slice : slices_) starts_.push_back(starts_.back() + slice.end - slice.begin);
+  job_.entries_total = static_cast<std::int64_t>(starts_.back());
 }
 
-void DelphesSource::SetNSlots(unsigned n_slots) {
+void TreeSource::SetNSlots(unsigned n_slots) {
   fNSlots = n_slots;
   slots_.resize(n_slots);
 }
 
-const std::vector<std::string>& DelphesSource::GetColumnNames() const {
+const std::vector<std::string>& TreeSource::GetColumnNames() const {
   static const std::vector<std::string> names = {"reco", "origin", "truth"};
   return names;
 }
 
-bool DelphesSource::HasColumn(std::string_view name) const { return kColumnTypes.contains(name); }
+bool TreeSource::HasColumn(std::string_view name) const { return kColumnTypes.contains(name); }
 
-std::string DelphesSource::GetTypeName(std::string_view name) const {
+std::string TreeSource::GetTypeName(std::string_view name) const {
   return kColumnTypes.at(std::string(name));
 }
 
-std::unique_ptr<RColumnReaderBase> DelphesSource::GetColumnReaders(unsigned index,
-                                                                   std::string_view name,
-                                                                   const std::type_info& type) {
+std::unique_ptr<RColumnReaderBase> TreeSource::GetColumnReaders(unsigned index,
+                                                                std::string_view name,
+                                                                const std::type_info& type) {
   Slot* slot = &slots_[index];
   if (name == "reco") return make_reader(name, type, [slot] { return &slot->reco; });
   if (name == "origin") return make_reader(name, type, [slot] { return &slot->origin; });
   return make_reader(name, type, [this, slot] {
-    job_.attempt([&] { slot->file->read(slot->origin.entry, slot->truth); });
+    job_.attempt([&] { slot->file->read(slot->origin.entry, slot->reco, slot->truth); });
     return &slot->truth;
   });
 }
 
-std::vector<std::pair<ULong64_t, ULong64_t>> DelphesSource::GetEntryRanges() {
+std::vector<std::pair<ULong64_t, ULong64_t>> TreeSource::GetEntryRanges() {
   std::vector<std::pair<ULong64_t, ULong64_t>> ranges;
   if (std::exchange(ranges_given_, true)) return ranges;
   const ULong64_t longest =
-      std::max(kMinRangeEntries, file_starts_.back() / (kRangesPerSlot * fNSlots) + 1);
-  for (std::size_t file = 0; file < paths_.size(); ++file) {
-    const ULong64_t first = file_starts_[file], size = file_starts_[file + 1] - first;
+      std::max(kMinRangeEntries, starts_.back() / (kRangesPerSlot * fNSlots) + 1);
+  for (std::size_t slice = 0; slice < slices_.size(); ++slice) {
+    const ULong64_t first = starts_[slice], size = starts_[slice + 1] - first;
     const ULong64_t parts = (size + longest - 1) / longest;
     for (ULong64_t i = 0; i < parts; ++i) {
       ranges.emplace_back(first + size * i / parts, first + size * (i + 1) / parts);
@@ -90,25 +90,27 @@ std::vector<std::pair<ULong64_t, ULong64_t>> DelphesSource::GetEntryRanges() {
   return ranges;
 }
 
-void DelphesSource::open_file_of(ULong64_t entry, Slot& slot) {
-  const auto next = std::ranges::upper_bound(file_starts_, entry);
-  slot.origin.file = static_cast<std::int32_t>(next - file_starts_.begin()) - 1;
-  slot.file = std::make_unique<DelphesFile>(paths_[slot.origin.file]);
+void TreeSource::open_file_of(ULong64_t entry, Slot& slot) {
+  const auto next = std::ranges::upper_bound(starts_, entry);
+  const Slice& slice = slices_[next - starts_.begin() - 1];
+  slot.origin.file = slice.file;
+  slot.file = std::make_unique<TreeFile>(slice.path, input_, selection_);
+  slot.begin = slice.begin;
   slot.first = next[-1];
   slot.end = next[0];
 }
 
-bool DelphesSource::SetEntry(unsigned index, ULong64_t entry) {
+bool TreeSource::SetEntry(unsigned index, ULong64_t entry) {
   Slot& slot = slots_[index];
   return job_.attempt([&] {
     if (entry < slot.first || entry >= slot.end) open_file_of(entry, slot);
-    slot.origin.entry = static_cast<std::int64_t>(entry - slot.first);
+    slot.origin.entry = slot.begin + static_cast<std::int64_t>(entry - slot.first);
     slot.file->read(slot.origin.entry, slot.reco);
     if (++slot.unreported == kEntriesPerReport) FinalizeSlot(index);
   });
 }
 
-void DelphesSource::FinalizeSlot(unsigned index) {
+void TreeSource::FinalizeSlot(unsigned index) {
   job_.entries_done += std::exchange(slots_[index].unreported, 0);
 }
 

@@ -2,8 +2,8 @@
 
 #include <ROOT/RDataSource.hxx>
 
-#include "selection/delphes_file.hpp"
 #include "selection/job.hpp"
+#include "selection/tree_file.hpp"
 
 namespace fourtop {
 
@@ -13,12 +13,19 @@ struct Origin {
   std::int64_t entry;
 };
 
-/// Feeds RDataFrame from Delphes files, with the columns `reco` (Reconstructed), `origin` (Origin)
+/// The entries of a file from `begin` up to `end`. A path is absolute, or an address.
+struct Slice {
+  std::string path;
+  std::int32_t file;
+  std::int64_t begin, end;
+};
+
+/// Feeds RDataFrame from trees, with the columns `reco` (Reconstructed), `origin` (Origin)
 /// and `truth` (Truth, read on demand). Call `job.rethrow_failure()` after each event loop.
-class DelphesSource final : public ROOT::RDF::RDataSource {
+class TreeSource final : public ROOT::RDF::RDataSource {
  public:
-  /// Opens and checks every file, so that a bad one is refused before any work.
-  DelphesSource(std::vector<std::string> paths, Job& job);
+  /// The selection says which leptons remove the jets near them.
+  TreeSource(std::vector<Slice> slices, Input input, Selection selection, Job& job);
 
   void SetNSlots(unsigned n_slots) override;
   const std::vector<std::string>& GetColumnNames() const override;
@@ -30,16 +37,16 @@ class DelphesSource final : public ROOT::RDF::RDataSource {
   std::vector<std::pair<ULong64_t, ULong64_t>> GetEntryRanges() override;
   bool SetEntry(unsigned slot, ULong64_t entry) override;
   void FinalizeSlot(unsigned slot) override;
-  std::string GetLabel() override { return "Delphes"; }
+  std::string GetLabel() override { return "fourtop"; }
 
  protected:
   Record_t GetColumnReadersImpl(std::string_view, const std::type_info&) override { return {}; }
 
  private:
   struct alignas(64) Slot {
-    std::unique_ptr<DelphesFile> file;
-    ULong64_t first = 0, end = 0;  // the open file's entries, counted over all files
-    std::int64_t unreported = 0;
+    std::unique_ptr<TreeFile> file;
+    ULong64_t first = 0, end = 0;  // the open slice's entries, counted over all slices
+    std::int64_t begin = 0, unreported = 0;
     Origin origin{};
     Reconstructed reco;
     Truth truth;
@@ -47,8 +54,10 @@ class DelphesSource final : public ROOT::RDF::RDataSource {
 
   void open_file_of(ULong64_t entry, Slot& slot);
 
-  std::vector<std::string> paths_;
-  std::vector<ULong64_t> file_starts_{0};
+  std::vector<Slice> slices_;
+  Input input_;
+  Selection selection_;
+  std::vector<ULong64_t> starts_{0};
   std::vector<Slot> slots_;
   Job& job_;
   bool ranges_given_ = false;

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from fourtop.config import Plan, Table, Tagger
+from fourtop.config.plan import Plan
+from fourtop.config.values import Table, Tagger
 
 # The H-GNN's kernels work in vectors of 16, and a transformer splits its width among its heads.
 WIDTH_STEPS: dict[Tagger, int] = {"hgnn": 16, "hgnn-paper": 16, "part": 8, "spanet": 4}

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from fourtop.simulation.programs import DATA
-
+_CARDS = Path(__file__).parent / "detector_cards"
 OWN_DETECTORS = {"cms": ["cms.tcl"], "flat-btag": ["cms.tcl", "flat-btag.tcl"]}
 
 _OWN_OBJECT_CUTS = {
@@ -27,8 +26,8 @@ def complete_for(detector: str | Path) -> dict[str, float]:
 def detector_cards(detector: str | Path, stock_cards: Path) -> list[Path]:
     """In the order in which Delphes reads them."""
     if isinstance(detector, Path):
-        return [detector.absolute(), DATA / "slim.tcl"]
-    own = [DATA / name for name in (*OWN_DETECTORS[detector], "slim.tcl")]
+        return [detector.absolute(), _CARDS / "slim.tcl"]
+    own = [_CARDS / name for name in (*OWN_DETECTORS[detector], "slim.tcl")]
     return [stock_cards / "delphes_card_CMS.tcl", *own]
 
 

@@ -1,11 +1,11 @@
-#include "tagger/model_file.hpp"
+#include "dataframe/model_file.hpp"
 
 #include <cstring>
 #include <fstream>
 #include <iterator>
 #include <nlohmann/json.hpp>
 
-#include "event/cuts.hpp"
+#include "dataframe/dataframe.hpp"
 #include "event/errors.hpp"
 
 namespace fourtop {
@@ -84,31 +84,6 @@ StoredNetwork read_network(const Safetensors& file, int index, network::Shape sh
   return stored;
 }
 
-template <class Value>
-void read_cut(const json& stored, Value& value) {
-  stored.get_to(value);
-}
-
-void read_cut(const json& stored, std::optional<double>& value) {
-  value = stored.is_null() ? std::nullopt : std::optional(stored.get<double>());
-}
-
-/// Format 1 had only the cuts of `cms`.
-Selection read_selection(const json& stored) {
-  Cuts cuts;
-  for_each_cut([&](const char* name, auto member) {
-    if (stored.contains(name)) read_cut(stored[name], cuts.*member);
-  });
-  const json regions = stored.value("regions", json::object());
-  for (const auto& [name, table] : regions.items()) {
-    Bounds& bounds = cuts.regions.emplace_back(name, Bounds{}).second;
-    for (const auto& [key, value] : table.items()) {
-      if (!value.is_null()) bounds[key] = value;
-    }
-  }
-  return make_selection(cuts);
-}
-
 ModelFile read(const Safetensors& file) {
   const json metadata = file.metadata();
   require(metadata.at("format") == "fourtop model", "not a fourtop model");
@@ -124,7 +99,7 @@ ModelFile read(const Safetensors& file) {
                             ? Scheme::invariant(radii.at("triplet_radius"))
                             : Scheme::paper(radii.at("pair_radius"), radii.at("triplet_radius"));
   const bool is_holdout = split.at("method") == "holdout";
-  ModelFile model{read_selection(design.at("selection")),
+  ModelFile model{make_selection(cuts_from_json(design.at("selection").dump())),
                   scheme,
                   {scheme.node_features, scheme.edge_features, size.at("width"), size.at("depth")},
                   is_holdout ? split.at("test_share").get<double>() : 1,

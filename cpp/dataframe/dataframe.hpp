@@ -1,0 +1,43 @@
+// fourtop's objects, regions, hyperedges and scores as columns of any RDataFrame.
+//
+//   ROOT::RDataFrame frame("Delphes", "tttt.root");
+//   auto ht = fourtop::define_objects(frame).Filter("region >= 0").Histo1D("ht");
+//
+// docs/api.md lists the columns. Any number of threads may fill them, and none needs torch.
+// Faults are std::runtime_error or std::invalid_argument.
+#pragma once
+
+#include <ROOT/RDataFrame.hxx>
+#include <string>
+
+#include "event/cuts.hpp"
+#include "event/input.hpp"
+#include "hypergraph/edges.hpp"
+
+namespace fourtop {
+
+using ROOT::RDF::RNode;
+
+/// The selected jets, leptons and MET, and the region. Every column's name starts with `prefix`.
+RNode define_objects(RNode frame, const Cuts& cuts = {}, const Input& input = {},
+                     const std::string& prefix = "");
+
+/// The paper's hypergraph of the objects that were defined with this prefix.
+RNode define_hyperedges(RNode frame, const hypergraph::EdgeRules& rules = {},
+                        const std::string& prefix = "");
+
+/// The score of a trained H-GNN, from the networks that never saw the event, and with the model's
+/// own cuts. It is NaN outside the model's regions.
+RNode define_score(RNode frame, const std::string& name, const std::string& model_path,
+                   const Input& input = {});
+
+/// From the JSON of an analysis file's tables, as `settings` in results.json has them.
+Cuts cuts_from_json(const std::string& text);
+Input input_from_json(const std::string& text);
+
+/// For fourtop's Python: the objects of events in memory, given as the addresses of an EventTable's
+/// five arrays, which must outlive the frame.
+RNode frame_of_table(const std::vector<std::uint64_t>& addresses, std::int64_t n_events,
+                     const Cuts& cuts);
+
+}  // namespace fourtop

@@ -1,0 +1,98 @@
+// From a frame's branches, whatever their types, to one column with the whole event.
+#include <atomic>
+
+#include "dataframe/columns.hpp"
+#include "event/errors.hpp"
+
+namespace fourtop {
+namespace {
+
+using ROOT::RVecF, ROOT::RVecI, ROOT::RVecU;
+
+/// Collects the names of columns of the wanted types. Only other types need the interpreter.
+struct Arguments {
+  RNode frame;
+  const Input& input;
+  std::vector<std::string> names{};
+
+  template <class Vector>
+  void add_empty() {
+    frame = frame.Define(names.emplace_back(new_hidden()), [] { return Vector(); });
+  }
+
+  template <class Vector>
+  void add(const std::string& leaf, const std::string& item) {
+    const std::string branch = input.branch(leaf), vector = "ROOT::VecOps::RVec<" + item + ">";
+    if (branch.empty()) return add_empty<Vector>();
+    if (!frame.HasColumn(branch)) {
+      throw std::runtime_error("the frame has no column " + branch + ", for " + leaf);
+    }
+    const std::string type = frame.GetColumnType(branch);
+    if (type == vector) return names.push_back(branch);
+    if (item == "UInt_t" &&
+        (type.find("Float_t") != type.npos || type.find("Double_t") != type.npos)) {
+      throw std::runtime_error(branch + " is a score, not tag bits; give btag_scores");
+    }
+    // By an alias, so that the user's name is no part of the expression.
+    const std::string alias = new_hidden();
+    const bool is_array = type.find('<') != type.npos;
+    const std::string values = is_array ? alias + ".begin(), " + alias + ".end()" : "1, " + alias;
+    frame = frame.Alias(alias, branch)
+                .Define(names.emplace_back(new_hidden()), vector + "(" + values + ")");
+  }
+
+  void add_floats(const std::string& collection, std::initializer_list<const char*> leaves) {
+    for (const char* leaf : leaves) add<RVecF>(collection + leaf, "Float_t");
+  }
+};
+
+}  // namespace
+
+std::string new_hidden() {
+  static std::atomic<long> count = 0;
+  return hidden(std::to_string(count++));
+}
+
+RNode define_event(RNode frame, const std::string& name, const Input& input,
+                   const Selection& selection) {
+  const Assembler assemble(input, selection);
+  Arguments arguments{frame, input};
+  arguments.add_floats("Jet.", {"PT", "Eta", "Phi", "Mass"});
+  if (input.btag_scores.empty()) {
+    arguments.add_empty<RVecF>();
+    arguments.add<RVecU>("Jet.BTag", "UInt_t");
+  } else {
+    arguments.add_floats("Jet.", {"BTag"});
+    arguments.add_empty<RVecU>();
+  }
+  arguments.add<RVecI>("Jet.Id", "Int_t");
+  for (const std::string lepton : {"Electron.", "Muon."}) {
+    arguments.add_floats(lepton, {"PT", "Eta", "Phi", "IsolationVar"});
+    for (const char* leaf : {"Charge", "Id"}) arguments.add<RVecI>(lepton + leaf, "Int_t");
+  }
+  arguments.add_floats("MissingET.", {"MET", "Phi"});
+
+  using F = const RVecF&;
+  using I = const RVecI&;
+  const auto read = [assemble](F pt, F eta, F phi, F mass, F score, const RVecU& btag, I id, F e_pt,
+                               F e_eta, F e_phi, F e_isolation, I e_charge, I e_id, F mu_pt,
+                               F mu_eta, F mu_phi, F mu_isolation, I mu_charge, I mu_id, F met,
+                               F met_phi) {
+    const Columns::Integers bits(reinterpret_cast<const std::int32_t*>(btag.data()), btag.size());
+    OwnedEvent event;
+    try {
+      assemble({{pt, eta, phi, mass, score, bits, id},
+                {e_pt, e_eta, e_phi, e_isolation, e_charge, e_id},
+                {mu_pt, mu_eta, mu_phi, mu_isolation, mu_charge, mu_id},
+                met,
+                met_phi},
+               event);
+    } catch (const DataError& error) {
+      throw std::runtime_error(error.what());  // PyROOT would drop the text of our own kind
+    }
+    return event;
+  };
+  return arguments.frame.Define(name, read, arguments.names);
+}
+
+}  // namespace fourtop

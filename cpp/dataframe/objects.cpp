@@ -1,0 +1,108 @@
+#include "dataframe/columns.hpp"
+#include "event/quantities.hpp"
+
+namespace fourtop {
+namespace {
+
+using ROOT::RVecF, ROOT::RVecI;
+
+/// The hardest first. A jet's `btag` becomes 1 for a b jet, and 0 for a light one.
+template <class Object>
+std::vector<Object> ranked(const Objects& objects) {
+  std::vector<Object> list;
+  if constexpr (std::is_same_v<Object, Jet>) {
+    list = objects.b_jets;
+    list.insert(list.end(), objects.light_jets.begin(), objects.light_jets.end());
+    for (std::size_t i = 0; i < list.size(); ++i) list[i].btag = i < objects.b_jets.size();
+  } else {
+    list = objects.leptons;
+  }
+  std::ranges::stable_sort(list, std::greater{}, &Object::pt);
+  return list;
+}
+
+struct Definer {
+  RNode frame;
+  std::string prefix;
+
+  template <class Value>
+  void add(const std::string& name, std::function<Value(const Objects&)> get) {
+    frame = define_from(frame, prefix + name, hidden("objects_" + prefix), std::move(get));
+  }
+
+  template <class Object, class Field>
+  void add_each(const std::string& name, Field Object::* field) {
+    using Vector = std::conditional_t<std::is_floating_point_v<Field>, RVecF, RVecI>;
+    add<Vector>(name, [field](const Objects& objects) {
+      Vector values;
+      for (const Object& object : ranked<Object>(objects)) values.push_back(object.*field);
+      return values;
+    });
+  }
+};
+
+/// The frame has the hidden column of Objects.
+RNode define_visible(RNode frame, const Selection& selection, const std::string& prefix) {
+  Definer d{frame, prefix};
+  d.add<int>("region", [selection](const Objects& o) { return selection.region_of(o); });
+  d.add<std::string>("region_name", [selection](const Objects& o) {
+    const int region = selection.region_of(o);
+    return region < 0 ? "" : selection.regions[region].name;
+  });
+  d.add<int>("n_jets", &Objects::n_jets);
+  d.add<int>("n_b_jets", &Objects::n_b_jets);
+  d.add<int>("n_leptons", &Objects::n_leptons);
+  d.add<double>("ht", &Objects::ht);
+  d.add<double>("total_mass", total_mass);
+  d.add<double>("met_pt", [](const Objects& o) { return o.met.pt; });
+  d.add<double>("met_phi", [](const Objects& o) { return o.met.phi; });
+  d.add_each("jet_pt", &Jet::pt);
+  d.add_each("jet_eta", &Jet::eta);
+  d.add_each("jet_phi", &Jet::phi);
+  d.add_each("jet_mass", &Jet::mass);
+  d.add_each("jet_is_b", &Jet::btag);
+  d.add_each("lepton_pt", &Lepton::pt);
+  d.add_each("lepton_eta", &Lepton::eta);
+  d.add_each("lepton_phi", &Lepton::phi);
+  d.add_each("lepton_charge", &Lepton::charge);
+  d.add_each("lepton_flavour", &Lepton::flavour);
+  return d.frame;
+}
+
+Objects objects_of(const Event& event, const Selection& selection) {
+  Objects objects;
+  selection.select_objects(event, objects);
+  return objects;
+}
+
+}  // namespace
+
+RNode define_objects(RNode frame, const Cuts& cuts, const Input& input, const std::string& prefix) {
+  const Selection selection = make_selection(cuts);
+  const std::string event = new_hidden(), objects = hidden("objects_" + prefix);
+  if (frame.HasColumn(objects)) {
+    throw std::runtime_error("the frame has fourtop's objects already; give these a prefix");
+  }
+  frame = define_from<Objects, OwnedEvent>(
+      define_event(frame, event, input, selection), objects, event,
+      [selection](const OwnedEvent& read) { return objects_of(read.event(), selection); });
+  return define_visible(frame, selection, prefix);
+}
+
+RNode frame_of_table(const std::vector<std::uint64_t>& addresses, std::int64_t n_events,
+                     const Cuts& cuts) {
+  const auto array = [&]<class Item>(int index, Item, std::int64_t size) {
+    return std::span(reinterpret_cast<const Item*>(addresses.at(index)), size);
+  };
+  const auto jets = array(1, std::int64_t{}, n_events + 1),
+             leptons = array(3, std::int64_t{}, n_events + 1);
+  const EventTable table{array(0, Jet{}, jets.back()), jets, array(2, Lepton{}, leptons.back()),
+                         leptons, array(4, Met{}, n_events)};
+  const Selection selection = make_selection(cuts);
+  const RNode frame = define_from<Objects, ULong64_t>(
+      ROOT::RDataFrame(n_events), hidden("objects_"), "rdfentry_",
+      [table, selection](ULong64_t row) { return objects_of(table[row], selection); });
+  return define_visible(frame, selection, "");
+}
+
+}  // namespace fourtop

@@ -1,0 +1,163 @@
+#include "event/input.hpp"
+
+#include "event/errors.hpp"
+#include "event/kinematics.hpp"
+
+namespace fourtop {
+namespace {
+
+constexpr double kJetRadius = 0.4;
+
+struct Known {
+  const char *delphes, *nanoaod;
+  bool is_optional = false;
+};
+
+const Known kLeaves[] = {{"Event.Weight", "genWeight"},
+                         {"Weight.Weight", "LHEReweightingWeight", true},
+                         {"Jet.PT", "Jet_pt"},
+                         {"Jet.Eta", "Jet_eta"},
+                         {"Jet.Phi", "Jet_phi"},
+                         {"Jet.Mass", "Jet_mass"},
+                         {"Jet.BTag", "Jet_btagDeepFlavB"},
+                         {"Jet.Flavor", "Jet_hadronFlavour", true},
+                         {"Jet.Id", "Jet_jetId"},
+                         {"Electron.PT", "Electron_pt"},
+                         {"Electron.Eta", "Electron_eta"},
+                         {"Electron.Phi", "Electron_phi"},
+                         {"Electron.Charge", "Electron_charge"},
+                         {"Electron.IsolationVar", "Electron_pfRelIso03_all"},
+                         {"Electron.Id", "Electron_cutBased"},
+                         {"Muon.PT", "Muon_pt"},
+                         {"Muon.Eta", "Muon_eta"},
+                         {"Muon.Phi", "Muon_phi"},
+                         {"Muon.Charge", "Muon_charge"},
+                         {"Muon.IsolationVar", "Muon_pfRelIso04_all"},
+                         {"Muon.Id", "Muon_mediumId"},
+                         {"MissingET.MET", "MET_pt"},
+                         {"MissingET.Phi", "MET_phi"},
+                         {"Particle.PID", "", true},
+                         {"Particle.Status", "", true},
+                         {"Particle.Px", "", true},
+                         {"Particle.Py", "", true},
+                         {"Particle.Pz", "", true},
+                         {"Particle.E", "", true}};
+
+const Known& find_leaf(const std::string& leaf) {
+  for (const Known& known : kLeaves) {
+    if (known.delphes == leaf) return known;
+  }
+  throw std::invalid_argument("fourtop reads no leaf " + leaf);
+}
+
+std::string collection_of(const std::string& leaf) { return leaf.substr(0, leaf.find('.')); }
+
+// Apart from its callers, which then stay small enough to be inlined.
+[[noreturn, gnu::cold]] void refuse(const char* subject, const char* fault) {
+  throw DataError(std::string(subject) + fault);
+}
+
+template <class... Leaves>
+void require_length(const char* collection, std::size_t length, const Leaves&... leaves) {
+  if (((leaves.size() != length) || ...)) refuse(collection, " has leaves that differ in length");
+}
+
+void append(const char* name, std::int32_t flavour, const Columns::Leptons& c, int id_min,
+            std::vector<Lepton>& leptons) {
+  require_length(name, c.pt.size(), c.eta, c.phi, c.isolation, c.charge);
+  if (!c.id.empty()) require_length(name, c.pt.size(), c.id);
+  for (std::size_t i = 0; i < c.pt.size(); ++i) {
+    if (!c.id.empty() && c.id[i] < id_min) continue;
+    leptons.push_back({c.pt[i], c.eta[i], c.phi[i], c.isolation[i], c.charge[i], flavour});
+  }
+}
+
+std::uint32_t tag_bits(float score, const std::vector<double>& least) {
+  std::uint32_t bits = 0;
+  for (std::size_t bit = 0; bit < least.size(); ++bit)
+    bits |= std::uint32_t{score >= least[bit]} << bit;
+  return bits;
+}
+
+}  // namespace
+
+std::vector<std::string> Input::leaves() {
+  std::vector<std::string> names;
+  for (const Known& known : kLeaves) names.push_back(known.delphes);
+  return names;
+}
+
+std::string Input::branch(const std::string& leaf) const {
+  if (const auto given = columns.find(leaf); given != columns.end()) return given->second;
+  const std::string usual = is_nanoaod()            ? find_leaf(leaf).nanoaod
+                            : leaf.ends_with(".Id") ? ""
+                                                    : leaf;
+  const auto renamed = columns.find(collection_of(leaf));
+  if (renamed == columns.end() || usual.empty()) return usual;
+  const std::size_t end = std::min(usual.find_first_of("._"), usual.size());
+  return renamed->second.empty() ? "" : renamed->second + usual.substr(end);
+}
+
+bool Input::is_optional(const std::string& leaf) const {
+  if (columns.contains(leaf) || (leaf == "Weight.Weight" && columns.contains("Weight"))) {
+    return branch(leaf).empty();
+  }
+  // Data have no generator.
+  return find_leaf(leaf).is_optional || branch(leaf).empty() ||
+         (is_nanoaod() && leaf == "Event.Weight");
+}
+
+Assembler::Assembler(const Input& input, const Selection& selection)
+    : input_(input),
+      overlap_radius_(input.overlap_radius.value_or(input.is_nanoaod() ? kJetRadius : 0)),
+      select_objects_(selection.select_objects) {
+  if (input.format != "delphes" && !input.is_nanoaod()) {
+    throw std::invalid_argument("a format is delphes or nanoaod");
+  }
+  if (input.btag_scores.size() > 32 || (input.is_nanoaod() && input.btag_scores.empty())) {
+    throw std::invalid_argument("a b-tag score needs from 1 to 32 btag_scores");
+  }
+}
+
+void Assembler::operator()(const Columns& columns, OwnedEvent& out) const {
+  const Columns::Jets& j = columns.jets;
+  const bool has_scores = !input_.btag_scores.empty();
+  require_length("Jet", j.pt.size(), j.eta, j.phi, j.mass);
+  has_scores ? require_length("Jet", j.pt.size(), j.score)
+             : require_length("Jet", j.pt.size(), j.btag);
+  out.jets.clear();
+  for (std::size_t i = 0; i < j.pt.size(); ++i) {
+    const std::uint32_t bits = has_scores ? tag_bits(j.score[i], input_.btag_scores) : j.btag[i];
+    out.jets.push_back({j.pt[i], j.eta[i], j.phi[i], j.mass[i], bits});
+  }
+  out.leptons.clear();
+  append("Electron", kElectron, columns.electrons, input_.electron_id_min, out.leptons);
+  append("Muon", kMuon, columns.muons, input_.muon_id_min, out.leptons);
+  if (columns.met.empty() || columns.met_phi.empty()) refuse("MissingET.MET", " is empty");
+  out.met = {columns.met[0], columns.met_phi[0]};
+  out.dropped_jets.clear();
+  if (overlap_radius_ > 0 || !j.id.empty()) drop_jets(j, out);
+}
+
+void Assembler::drop_jets(const Columns::Jets& columns, OwnedEvent& out) const {
+  if (!columns.id.empty()) require_length("Jet", columns.pt.size(), columns.id);
+  thread_local Objects selected;
+  select_objects_({{}, out.leptons, out.met}, selected);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < out.jets.size(); ++i) {
+    const Jet jet = out.jets[i];
+    const auto is_near = [&](const Lepton& lepton) {
+      return delta_r(jet.eta, principal_angle(jet.phi), lepton.eta, principal_angle(lepton.phi)) <
+             overlap_radius_;
+    };
+    const bool is_identified = columns.id.empty() || columns.id[i] >= input_.jet_id_min;
+    if (is_identified && std::ranges::none_of(selected.leptons, is_near)) {
+      out.jets[kept++] = jet;
+    } else {
+      out.dropped_jets.push_back(static_cast<std::int32_t>(i));
+    }
+  }
+  out.jets.resize(kept);
+}
+
+}  // namespace fourtop

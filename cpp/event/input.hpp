@@ -1,0 +1,94 @@
+// Which branches of a tree hold the objects, and how they become an event.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "event/selection.hpp"
+
+namespace fourtop {
+
+/// With the keys of an analysis file's [input].
+struct Input {
+  std::string format = "delphes";  // or "nanoaod"
+  std::optional<std::string> tree;
+  /// From Delphes' name of a leaf ("Jet.PT") or of a collection ("Jet") to the file's.
+  std::map<std::string, std::string> columns;
+  std::vector<std::string> more_weights;  // branches whose entries follow Weight.Weight's
+  std::vector<double> btag_scores;        // if Jet.BTag is a score: the least for each bit
+  int jet_id_min = 2, electron_id_min = 3, muon_id_min = 1;
+  std::optional<double> overlap_radius;  // a jet this near to a selected lepton is that lepton
+
+  bool is_nanoaod() const { return format == "nanoaod"; }
+  std::string tree_name() const { return tree.value_or(is_nanoaod() ? "Events" : "Delphes"); }
+
+  /// The file's branch for a leaf of `leaves()`; empty if it has none.
+  std::string branch(const std::string& leaf) const;
+
+  /// Whether a file may lack that branch.
+  bool is_optional(const std::string& leaf) const;
+
+  static std::vector<std::string> leaves();
+};
+
+/// Calls `visit(name, pointer to the member)` for each.
+template <class Visit>
+void for_each_input_key(Visit visit) {
+#define FOURTOP_KEY(name) visit(#name, &Input::name)
+  FOURTOP_KEY(format);
+  FOURTOP_KEY(tree);
+  FOURTOP_KEY(columns);
+  FOURTOP_KEY(more_weights);
+  FOURTOP_KEY(btag_scores);
+  FOURTOP_KEY(jet_id_min);
+  FOURTOP_KEY(electron_id_min);
+  FOURTOP_KEY(muon_id_min);
+  FOURTOP_KEY(overlap_radius);
+#undef FOURTOP_KEY
+}
+
+/// One entry's leaves. `score` stands in for `btag`; an `id` may be empty.
+struct Columns {
+  using Floats = std::span<const float>;
+  using Integers = std::span<const std::int32_t>;
+  struct Jets {
+    Floats pt, eta, phi, mass, score;
+    Integers btag, id;
+  };
+  struct Leptons {
+    Floats pt, eta, phi, isolation;
+    Integers charge, id;
+  };
+
+  Jets jets;
+  Leptons electrons, muons;
+  Floats met, met_phi;
+};
+
+struct OwnedEvent {
+  std::vector<Jet> jets;
+  std::vector<Lepton> leptons;
+  Met met{};
+  std::vector<std::int32_t> dropped_jets;  // their places among the file's, rising
+
+  Event event() const { return {jets, leptons, met}; }
+};
+
+/// Gives every format what Delphes has: identified objects, each listed once, with tag bits.
+class Assembler {
+ public:
+  /// Throws std::invalid_argument if `input` makes no sense.
+  Assembler(const Input& input, const Selection& selection);
+
+  /// Throws DataError if the leaves do not fit together.
+  void operator()(const Columns& columns, OwnedEvent& out) const;
+
+ private:
+  void drop_jets(const Columns::Jets& jets, OwnedEvent& out) const;
+
+  Input input_;
+  double overlap_radius_;
+  std::function<void(const Event&, Objects&)> select_objects_;
+};
+
+}  // namespace fourtop

@@ -1,0 +1,282 @@
+#include "selection/tree_file.hpp"
+
+#include <TFile.h>
+#include <TKey.h>
+#include <TTree.h>
+
+#include <limits>
+
+#include "event/errors.hpp"
+#include "event/kinematics.hpp"
+#include "selection/leaf.hpp"
+#include "selection/root_messages.hpp"
+
+namespace fourtop {
+namespace {
+
+using Floats = Leaf<float>;
+using Integers = Leaf<std::int32_t>;
+
+constexpr std::int64_t kRemoteCacheBytes = 30'000'000;
+
+/// Looks branches up, and remembers the needed ones that are absent so as to name them all at once.
+struct Branches {
+  TTree& tree;
+  const Input& input;
+  std::string missing{};
+  std::vector<TBranch*> found{};
+
+  TBranch* named(const std::string& name, bool is_optional) {
+    TBranch* branch = name.empty() ? nullptr : tree.GetBranch(name.c_str());
+    if (!branch && !is_optional) missing += (missing.empty() ? "" : ", ") + name;
+    if (branch) found.push_back(branch);
+    return branch;
+  }
+
+  TBranch* find(const std::string& leaf) {
+    return named(input.branch(leaf), input.is_optional(leaf));
+  }
+};
+
+struct JetLeaves {
+  Floats pt, eta, phi, mass, score;
+  Integers btag, id, flavour;
+
+  explicit JetLeaves(Branches& b)
+      : pt(b.find("Jet.PT")),
+        eta(b.find("Jet.Eta")),
+        phi(b.find("Jet.Phi")),
+        mass(b.find("Jet.Mass")),
+        score(b.input.btag_scores.empty() ? nullptr : b.find("Jet.BTag")),
+        btag(b.input.btag_scores.empty() ? b.find("Jet.BTag") : nullptr),
+        id(b.find("Jet.Id")),
+        flavour(b.find("Jet.Flavor")) {
+    if (btag.is_stored_as_real()) {
+      throw DataError(b.input.branch("Jet.BTag") + " is a score, not tag bits; give btag_scores");
+    }
+  }
+
+  Columns::Jets at(std::int64_t i) {
+    return {pt.at(i), eta.at(i), phi.at(i), mass.at(i), score.at(i), btag.at(i), id.at(i)};
+  }
+
+  void read_flavours(std::int64_t entry, const OwnedEvent& kept, std::vector<std::int32_t>& out) {
+    const auto flavours = flavour.at(entry);
+    if (flavours.empty()) return out.assign(kept.jets.size(), -1);
+    if (flavours.size() != pt.at(entry).size())
+      throw DataError("Jet has leaves that differ in length");
+    out.assign(flavours.begin(), flavours.end());
+    for (auto place = kept.dropped_jets.rbegin(); place != kept.dropped_jets.rend(); ++place) {
+      out.erase(out.begin() + *place);
+    }
+  }
+};
+
+struct LeptonLeaves {
+  Floats pt, eta, phi, isolation;
+  Integers charge, id;
+
+  LeptonLeaves(Branches& b, const std::string& name)
+      : pt(b.find(name + ".PT")),
+        eta(b.find(name + ".Eta")),
+        phi(b.find(name + ".Phi")),
+        isolation(b.find(name + ".IsolationVar")),
+        charge(b.find(name + ".Charge")),
+        id(b.find(name + ".Id")) {}
+
+  Columns::Leptons at(std::int64_t i) {
+    return {pt.at(i), eta.at(i), phi.at(i), isolation.at(i), charge.at(i), id.at(i)};
+  }
+};
+
+struct ParticleLeaves {
+  Integers pid, status;
+  Floats px, py, pz, energy;
+
+  explicit ParticleLeaves(Branches& b)
+      : pid(b.find("Particle.PID")),
+        status(b.find("Particle.Status")),
+        px(b.find("Particle.Px")),
+        py(b.find("Particle.Py")),
+        pz(b.find("Particle.Pz")),
+        energy(b.find("Particle.E")) {}
+
+  // Pythia 8 gives the hard process 22 and 23 and its later copies higher codes; Les Houches
+  // files and Pythia 6 use 1 to 3.
+  static bool is_hard(int code) { return (code >= 1 && code <= 3) || code == 22 || code == 23; }
+
+  /// The tops, then the antitops; none unless there are two of each.
+  std::vector<FourVector> four_tops(std::int64_t entry) {
+    const auto pids = pid.at(entry), codes = status.at(entry);
+    std::vector<std::size_t> places;
+    for (const int id : {6, -6}) {
+      for (std::size_t i = 0; i < std::min(pids.size(), codes.size()); ++i) {
+        if (pids[i] == id && is_hard(codes[i])) places.push_back(i);
+      }
+      if (places.size() != (id > 0 ? 2 : 4)) return {};
+    }
+    const auto x = px.at(entry), y = py.at(entry), z = pz.at(entry), e = energy.at(entry);
+    if (std::min({x.size(), y.size(), z.size(), e.size()}) < pids.size()) return {};
+    std::vector<FourVector> tops;
+    for (std::size_t i : places) tops.push_back({x[i], y[i], z[i], e[i]});
+    return tops;
+  }
+
+  void read_masses(std::int64_t entry, Truth& out) {
+    const std::vector<FourVector> tops = four_tops(entry);
+    const auto mass_of = [&](std::initializer_list<int> members) {
+      if (tops.empty()) return std::numeric_limits<float>::quiet_NaN();
+      FourVector total;
+      for (const int i : members) total += tops[i];
+      return static_cast<float>(total.mass());
+    };
+    out.four_top_mass = mass_of({0, 1, 2, 3});
+    out.top_pair_masses = {mass_of({0, 2}), mass_of({0, 3}), mass_of({1, 2}), mass_of({1, 3})};
+  }
+};
+
+std::string trees_in(TFile& file) {
+  std::string names;
+  for (const TObject* key : *file.GetListOfKeys()) {
+    const std::string name = key->GetName(), kind = static_cast<const TKey*>(key)->GetClassName();
+    if (kind == "TTree" && (names + ",").find(" " + name + ",") == names.npos) names += ", " + name;
+  }
+  return names.empty() ? "none" : names.substr(2);
+}
+
+}  // namespace
+
+struct TreeFile::Leaves {
+  Assembler assemble;
+  bool is_nanoaod;
+  JetLeaves jets;
+  LeptonLeaves electrons, muons;
+  Floats met, met_phi, weight;
+  std::vector<Floats> weights;
+  ParticleLeaves particles;
+
+  Leaves(Branches& b, const Selection& selection)
+      : assemble(b.input, selection),
+        is_nanoaod(b.input.is_nanoaod()),
+        jets(b),
+        electrons(b, "Electron"),
+        muons(b, "Muon"),
+        met(b.find("MissingET.MET")),
+        met_phi(b.find("MissingET.Phi")),
+        weight(b.find("Event.Weight")),
+        weights{Floats(b.find("Weight.Weight"))},
+        particles(b) {
+    for (const std::string& name : b.input.more_weights) weights.emplace_back(b.named(name, false));
+  }
+
+  void read(std::int64_t i, Reconstructed& out) {
+    assemble({jets.at(i), electrons.at(i), muons.at(i), met.at(i), met_phi.at(i)}, out);
+    const auto values = weight.at(i);
+    if (values.empty() && weight.exists()) throw DataError("Event.Weight is empty");
+    out.weight = values.empty() ? 1 : values[0];
+  }
+
+  void read_weights(std::int64_t entry, float own, std::vector<float>& out) {
+    out.clear();
+    for (Floats& leaf : weights) {
+      // NanoAOD has ratios to the event's own weight.
+      for (const float value : leaf.at(entry)) out.push_back(is_nanoaod ? value * own : value);
+    }
+  }
+};
+
+TreeFile::TreeFile(std::string path, const Input& input, const Selection& selection)
+    : path_(std::move(path)), is_remote_(!path_.starts_with('/')) {
+  try {
+    open(input, selection);
+  } catch (const DataError& error) {
+    throw DataError(path_ + ": " + error.what());
+  }
+}
+
+TreeFile::~TreeFile() = default;
+
+void TreeFile::open(const Input& input, const Selection& selection) {
+  const HeldRootMessages messages;
+  file_.reset(TFile::Open(path_.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+  // ROOT salvages what it can of an unfinished file, which would shrink the sample silently.
+  if (!file_ || file_->IsZombie() || file_->TestBit(TFile::kRecovered)) {
+    const std::string reason = messages.first_error();
+    throw DataError((is_remote_ && !file_
+                         ? "the file is absent, unreachable or damaged"
+                         : "the file is damaged or unfinished; copy it again or rerun its job") +
+                    (reason.empty() ? "" : " (ROOT: " + reason + ")"));
+  }
+  tree_ = file_->Get<TTree>(input.tree_name().c_str());
+  if (!messages.first_error().empty()) {
+    throw DataError("the file is damaged; copy it again (ROOT: " + messages.first_error() + ")");
+  }
+  if (!tree_) {
+    throw DataError("there is no tree named " + input.tree_name() + " in it, but " +
+                    trees_in(*file_) + "; give the `tree` or the `format`");
+  }
+  Branches branches{*tree_, input};
+  leaves_ = std::make_unique<Leaves>(branches, selection);
+  if (!branches.missing.empty()) {
+    throw DataError(
+        "the tree lacks " + branches.missing +
+        "; it must have jets, electrons, muons and MET, and `columns` gives other names");
+  }
+  if (is_remote_) {
+    // One request for many baskets, since each costs a round trip.
+    tree_->SetCacheSize(kRemoteCacheBytes);
+    for (TBranch* branch : branches.found) tree_->AddBranchToCache(branch);
+    tree_->StopCacheLearningPhase();
+  }
+}
+
+template <class Read>
+void TreeFile::naming_faults(std::int64_t entry, Read read) {
+  try {
+    if (is_remote_) tree_->LoadTree(entry);
+    read();
+  } catch (const DataError& error) {
+    throw DataError(path_ + ", entry " + std::to_string(entry) + ": " + error.what());
+  }
+}
+
+std::optional<double> TreeFile::generated_weight() {
+  TTree* runs = leaves_->is_nanoaod ? file_->Get<TTree>("Runs") : nullptr;
+  for (const char* name : {"genEventSumw", "genEventSumw_"}) {  // the latter in version 6
+    if (TBranch* branch = runs ? runs->GetBranch(name) : nullptr) {
+      Floats sums(branch);
+      double total = 0;
+      for (std::int64_t run = 0; run < runs->GetEntries(); ++run) {
+        for (const float sum : sums.at(run)) total += sum;
+      }
+      return total;
+    }
+  }
+  return std::nullopt;
+}
+
+FileFacts TreeFile::facts() {
+  const std::string identity = file_->GetUUID().AsString() + std::to_string(file_->GetEND());
+  FileFacts facts{tree_->GetEntries(), 0, {}, identity};
+  naming_faults(0, [&] {
+    std::vector<float> weights;
+    if (facts.entries > 0) leaves_->read_weights(0, 1, weights);
+    facts.n_weights = std::ssize(weights);
+    facts.generated_weight = generated_weight();
+  });
+  return facts;
+}
+
+void TreeFile::read(std::int64_t entry, Reconstructed& out) {
+  naming_faults(entry, [&] { leaves_->read(entry, out); });
+}
+
+void TreeFile::read(std::int64_t entry, const Reconstructed& reco, Truth& out) {
+  naming_faults(entry, [&] {
+    leaves_->jets.read_flavours(entry, reco, out.jet_flavours);
+    leaves_->read_weights(entry, reco.weight, out.weights);
+    leaves_->particles.read_masses(entry, out);
+  });
+}
+
+}  // namespace fourtop

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "event/input.hpp"
+
+class TFile;
+class TTree;
+
+namespace fourtop {
+
+/// What the detector saw in one entry, and the generator's weight.
+struct Reconstructed : OwnedEvent {
+  float weight = 0;
+};
+
+/// What only the simulation knows. It is read for stored events alone.
+struct Truth {
+  std::vector<std::int32_t> jet_flavours;  // -1 where the file has none
+  std::vector<float> weights;
+  float four_top_mass = 0;                 // NaN where the file has no four generated tops
+  std::array<float, 4> top_pair_masses{};  // of each top with each antitop; NaN likewise
+};
+
+/// What can be known of a file without an event loop.
+struct FileFacts {
+  std::int64_t entries, n_weights;         // the latter in its first entry
+  std::optional<double> generated_weight;  // of all events before any skim, as NanoAOD keeps it
+  std::string identity;                    // changes with the contents
+};
+
+/// One open file, read without libDelphes. Every fault is a DataError that names it.
+class TreeFile {
+ public:
+  TreeFile(std::string path, const Input& input, const Selection& selection);
+  ~TreeFile();
+
+  FileFacts facts();
+  void read(std::int64_t entry, Reconstructed& out);
+  /// `reco` is that of the same entry.
+  void read(std::int64_t entry, const Reconstructed& reco, Truth& out);
+
+ private:
+  struct Leaves;
+
+  void open(const Input& input, const Selection& selection);
+  std::optional<double> generated_weight();
+  template <class Read>
+  void naming_faults(std::int64_t entry, Read read);
+
+  std::string path_;
+  std::unique_ptr<TFile> file_;
+  TTree* tree_ = nullptr;
+  bool is_remote_;
+  std::unique_ptr<Leaves> leaves_;
+};
+
+}  // namespace fourtop

@@ -1,0 +1,59 @@
+"""MadGraph's parameter card."""
+
+import difflib
+import re
+
+_BLOCK = re.compile(r"block\s+(\w+)", re.IGNORECASE)
+# A dependent value has its formula after a colon.
+_PARAMETER = re.compile(
+    r"(?P<head>\s*(?P<width>DECAY)?(?P<code>(?:\s*\d+\s)+)\s*)(?P<value>\S+)"
+    r"(?P<tail>\s*#\s*(?P<name>\w+)(?:\s[^:]*)?)",
+    re.IGNORECASE,
+)
+
+
+class ParamCard:
+    """Its parameters go by the names in its comments, in any case."""
+
+    def __init__(self, text: str) -> None:
+        self._lines = text.splitlines()
+        self._entries: dict[str, tuple[int, str, re.Match[str]]] = {}
+        block = ""
+        for number, line in enumerate(self._lines):
+            if header := _BLOCK.match(line):
+                block = header[1].upper()
+            elif block != "QNUMBERS" and (entry := _PARAMETER.fullmatch(line)):
+                key = "_".join(["DECAY" if entry["width"] else block, *entry["code"].split()])
+                self._entries[entry["name"].lower()] = number, key, entry
+        self._values = {name: float(e["value"]) for name, (_, _, e) in self._entries.items()}
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._entries
+
+    def __getitem__(self, name: str) -> float:
+        return self._values[name.lower()]
+
+    def __setitem__(self, name: str, value: float) -> None:
+        number, _, entry = self._entries[name.lower()]
+        self._lines[number] = f"{entry['head']}{value:.10e}{entry['tail']}"
+        self._values[name.lower()] = value
+
+    def key(self, name: str) -> str:
+        """BLOCK_code, by which the compiled matrix elements know it."""
+        return self._entries[name.lower()][1]
+
+    def names(self) -> dict[str, str]:
+        """In lower case, by their key."""
+        return {key: name for name, (_, key, _) in self._entries.items()}
+
+    def similar(self, name: str) -> list[str]:
+        close = difflib.get_close_matches(name.lower(), self._entries, n=3, cutoff=0.3)
+        return [self._entries[match][2]["name"] for match in close]
+
+    def add_decay(self, width: str, products: tuple[int, ...]) -> None:
+        """Gives the particle with this width one decay channel."""
+        channel = f"  1.0 {len(products)} {' '.join(map(str, products))}"
+        self._lines[self._entries[width.lower()][0]] += f"\n{channel}"
+
+    def text(self) -> str:
+        return "\n".join(self._lines) + "\n"

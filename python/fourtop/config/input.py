@@ -1,0 +1,65 @@
+"""The table [input]: the format of the trees, and their names."""
+
+import difflib
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from fourtop import _core
+from fourtop.config.values import NonNegative, Table
+
+Branch = Annotated[str, Field(min_length=1)]
+_MAY_BE_ABSENT = "Weight", "Particle", "Event", ".Flavor", ".Id"
+
+
+class Input(Table):
+    format: Literal["delphes", "nanoaod"] = "delphes"
+    tree: Branch | None = None
+    columns: dict[str, str] = {}
+    more_weights: Annotated[list[Branch], Field(max_length=20)] = []
+    btag_scores: Annotated[list[float], Field(max_length=32)] = []
+    jet_id_min: Annotated[int, Field(ge=0, le=10**9)] = 2
+    electron_id_min: Annotated[int, Field(ge=0, le=10**9)] = 3
+    muon_id_min: Annotated[int, Field(ge=0, le=10**9)] = 1
+    overlap_radius: NonNegative | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_unquoted_leaves(cls, table: object) -> object:
+        """TOML reads Jet.PT without quotes as a table Jet."""
+        if not (isinstance(table, dict) and isinstance(table.get("columns"), dict)):
+            return table
+        columns: dict[str, object] = {}
+        for key, value in table["columns"].items():
+            is_nested = isinstance(value, dict)
+            columns |= {f"{key}.{k}": v for k, v in value.items()} if is_nested else {key: value}
+        return table | {"columns": columns}
+
+    @model_validator(mode="after")
+    def _columns_are_ours(self) -> Self:
+        leaves = _core.Input.leaves()
+        known = [*leaves, *dict.fromkeys(leaf.partition(".")[0] for leaf in leaves)]
+        for key, branch in self.columns.items():
+            if key not in known:
+                (close,) = difflib.get_close_matches(key, known, n=1, cutoff=0)
+                raise ValueError(
+                    f"`columns` goes from Delphes' names to yours, and fourtop reads no "
+                    f"{key!r:.60}; did you mean {close}?"
+                )
+            if not (branch or key.startswith(_MAY_BE_ABSENT) or key.endswith(_MAY_BE_ABSENT)):
+                raise ValueError(f"`columns` cannot leave out {key}; name its branch")
+        if self.format == "nanoaod" and not self.btag_scores:
+            raise ValueError(
+                "NanoAOD has a b-tag score, whose working points depend on the year; "
+                "give them as `btag_scores`"
+            )
+        return self
+
+    def compiled(self) -> _core.Input:
+        compiled = _core.Input()
+        for key, value in self:
+            setattr(compiled, key, value)
+        return compiled
+
+
+DELPHES = Input()

@@ -1,0 +1,57 @@
+"""The scripts of examples/, as their first lines say to run them."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fourtop.training.scores import Scores
+
+pytestmark = pytest.mark.readers
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def shell(folder, command):
+    variables = os.environ | {"EXAMPLES": str(EXAMPLES), "PYTHON": sys.executable}
+    done = subprocess.run(
+        ["bash", "-ec", command], cwd=folder, env=variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_pyroot_script(quick):
+    printed = shell(quick[0], '"$PYTHON" "$EXAMPLES/pyroot_script.py"')
+    scores = Scores.load(quick[0] / "out/scores/hgnn.root").samples["tttt"]["score"]
+    assert re.findall(r"pass=(\d+)", printed) == [str(len(scores)), str(np.sum(scores > 0.5))]
+    assert (quick[0] / "triplets.png").stat().st_size > 1000
+
+
+def test_the_macro_in_root_and_built_with_cmake(quick):
+    setup = 'eval "$(fourtop env)"; '
+    interpreted = shell(quick[0], setup + 'root -l -b -q "$EXAMPLES/root_macro.C"')
+    built = shell(
+        quick[0], setup + 'cmake -S "$EXAMPLES" -B b -G Ninja; cmake --build b; b/my_analysis'
+    )
+    assert interpreted.splitlines()[-1] == built.splitlines()[-1]
+    assert 2000 < int(built.splitlines()[-1].split()[0]) < 3068  # all of SR2l, with softer leptons
+
+
+def test_the_training_script_learns(quick):
+    assert float(shell(quick[0], '"$PYTHON" "$EXAMPLES/own_training.py"').split()[-1]) > 0.78
+
+
+def test_the_notebook(quick):
+    import nbclient
+    import nbformat
+
+    notebook = nbformat.read(EXAMPLES / "notebook.ipynb", 4)
+    nbclient.execute(notebook, cwd=str(quick[0]), timeout=300)
+    counted, drawn = (cell.outputs for cell in notebook.cells[-2:])
+    assert "4063 selected events" in "".join(output.get("text", "") for output in counted)
+    assert any(output.output_type == "display_data" for output in drawn)
