@@ -246,7 +246,7 @@ def env() -> None:
     home = Path(__file__).parent
     folders = {
         "ROOT_INCLUDE_PATH": home / "include",
-        "ROOT_LIBRARY_PATH": home,
+        "LD_LIBRARY_PATH": home,
         "CMAKE_PREFIX_PATH": home,
     }
     for name, folder in folders.items():

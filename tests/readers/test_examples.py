@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fourtop.selection.events_file import EventsFile
 from fourtop.training.scores import Scores
 
 pytestmark = pytest.mark.readers
@@ -55,3 +57,16 @@ def test_the_notebook(quick):
     counted, drawn = (cell.outputs for cell in notebook.cells[-2:])
     assert "4063 selected events" in "".join(output.get("text", "") for output in counted)
     assert any(output.output_type == "display_data" for output in drawn)
+
+
+def test_the_batch_script_with_a_slurm_that_runs_its_jobs_here(quick, quick_run):
+    folder = quick[0]
+    shutil.rmtree(folder / "out")
+    programs = {"sbatch": 'bash -c "$(cat "$1")" >/dev/null 2>&1 & echo $!', "scancel": 'kill "$1"'}
+    for name, text in programs.items():
+        (folder / name).write_text(f"#!/bin/bash\n{text}\n")
+        (folder / name).chmod(0o755)
+    script = '"$PYTHON" "$EXAMPLES/batch_cluster.py" slurm select analysis.toml'
+    shell(folder, f'PATH="$PWD:$PATH" DASK_JOBQUEUE__SLURM__INTERFACE=lo {script}')
+    there, here = (EventsFile(run / "out/events/ttZ.root") for run in (folder, quick_run))
+    assert np.array_equal(there.selected().keys, here.selected().keys)

@@ -11,7 +11,8 @@ from fourtop.theory.scalar import pair_width
 pytestmark = pytest.mark.generators
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-QUARKS = 'process = "u u~ > t t~ t t~ QED<=2 / a z"\nk_factor = 40'
+AT_ONE_SCALE = "run_card = { dynamical_scale_choice = 4 }\n"
+QUARKS = f'process = "u u~ > t t~ t t~ QED<=2 / a z"\n{AT_ONE_SCALE}k_factor = 40'
 SMALL = """
 pythia = { "PartonLevel:MPI" = false }
 [split]
@@ -67,7 +68,10 @@ def test_the_scalar_at_narrow_widths_is_that_which_is_made_on_its_shell(run, sim
         "ttH": ("p p > t t~ s0", "xiEven = 1, MS = 510, WS = 1"),
         "ttA": ("p p > t t~ a0", "xiA = 1, MS = 510, WS = 1"),
     }
-    samples = simulate("".join(table.format(name, *keys) for name, keys in processes.items()))
+    tables = (
+        table.format(n, *keys) + AT_ONE_SCALE * ("u~" in keys[0]) for n, keys in processes.items()
+    )
+    samples = simulate("".join(tables))
     on_shell = {name: sample.record["cross_section"] for name, sample in samples.items()}
     assert 8 < on_shell["ttH"] < 10.5  # two public scans have 8 to 10, and 11 to 14
     assert 11 < on_shell["ttA"] < 14.7

@@ -95,7 +95,9 @@ def _morphing_mismatch(
     morphed = sample.point_weights @ morphing.standard
     signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
     error = math.sqrt(morphed @ morphed + signal @ signal)
-    if abs(morphed.sum() - signal.sum()) > max(4 * error, 0.1 * signal.sum()):
+    # A scalar's sample has a higher scale, and so a lower SM rate.
+    tolerance = 0.4 if sample.role == "scalar" else 0.1
+    if abs(morphed.sum() - signal.sum()) > max(4 * error, tolerance * signal.sum()):
         yield (
             f"At its SM point, {sample.name} has {morphed.sum() / signal.sum():.3g} times the "
             "signal's yield. Check its normalisation: the limits depend on it."

@@ -23,6 +23,10 @@ INPUTS = {
     "aS": 0.13,
 }
 
+# Half the sum of transverse masses. MadGraph's own scale for four tops knows nothing of the
+# scalar's mass, and puts the resonance a quarter above the published cross sections.
+_BY_ROLE = {"scalar": {"dynamical_scale_choice": 3}}
+
 _SEEDS = 899_999_963  # a prime below the largest seed of MadGraph and of Pythia
 _SEED_STRIDE = 556_230_569
 
@@ -91,7 +95,7 @@ def make_recipe(file: AnalysisFile, name: str) -> Recipe:
         varied=list(varied),
         energy=common.energy,
         matching_scale=sample.matching_scale,
-        run_card={**process.run_card, **sample.run_card},
+        run_card={**process.run_card, **_BY_ROLE.get(sample.role, {}), **sample.run_card},
         vetoes_tops=process.vetoes_tops,
         seed=1 + int.from_bytes(identity[:8]) % _SEEDS,
     )
