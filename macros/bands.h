@@ -23,6 +23,12 @@ inline Range mass_range(const TGraph& graph) {
   return graph.GetN() ? Range{graph.GetPointX(0), graph.GetPointX(graph.GetN() - 1)} : Range{0, 1};
 }
 
+inline void draw_frame(Range masses, double top, const std::string& titles) {
+  TH1* frame = gPad->DrawFrame(masses.low, 0, masses.high, top, titles.c_str());
+  frame->SetNdivisions(505, "XY");
+  frame->SetLabelOffset(0.015, "XY");
+}
+
 /// Between two graphs of the same masses.
 inline TGraph* area(const TGraph& low, const TGraph& high) {
   auto* outline = new TGraph(low);
@@ -35,7 +41,10 @@ inline TGraph* area(const TGraph& low, const TGraph& high) {
 inline void draw_curve(const Run& run, Panels& panels, const Curve& curve) {
   if (!run.has(curve.place)) return;
   TGraph* line = stretched(styled(run, curve.place, curve, panels));
-  if (line->GetN() > 0) line->Draw("L");
+  // Where no limit was found, the line leaves the frame at once.
+  const double ceiling = 100 * gPad->GetUymax();
+  for (int i = 0; i < line->GetN(); ++i) line->SetPointY(i, std::min(line->GetPointY(i), ceiling));
+  if (line->GetN() > 0) draw_line(line);
 }
 
 /// In the pad's frame.

@@ -9,9 +9,7 @@ inline void draw_scalar_limit(const Run& run, Panels& panels, const std::string&
                               const std::string& title, double top) {
   panels.next();
   const std::unique_ptr<TGraph> largest(stretched(run.get<TGraph>(place + "/largest")));
-  const Range x = mass_range(*largest);
-  gPad->DrawFrame(x.low, 0, x.high, top, (";M_{S} [GeV];" + title).c_str())
-      ->SetNdivisions(505, "XY");
+  draw_frame(mass_range(*largest), top, ";M_{S} [GeV];" + title);
   draw_bands(run, panels, place);
   TGraph ceiling(*largest);
   for (int i = 0; i < ceiling.GetN(); ++i)
@@ -22,7 +20,7 @@ inline void draw_scalar_limit(const Run& run, Panels& panels, const std::string&
   unphysical->Draw("F");
   panels.label(unphysical, "#Gamma_{t#bar{t}} > #Gamma", "f");
   draw_limit(run, panels, place);
-  draw_curve(run, panels, {place + "/alone", "No interference", colour(5), kDotted});
+  draw_curve(run, panels, {place + "/alone", "No interference", colour(5), kSolid});
   draw_curve(run, panels, {place + "/theory", "#xi = 1", colour(5), kSolid});
   gPad->RedrawAxis();
 }
@@ -56,7 +54,7 @@ void scalar(const char* folder = "out", const char* target = "") {
         Panels panels("scalar_" + quantity + "_" + tagger + "_" + key, names.size(),
                       5 + (key == "observed"),
                       data_set_label(run, key) + ", " + tagger + ", 95% CL_{s} upper limits");
-        const std::string title = quantity == "coupling" ? "#xi" : "#sigma #times BR [fb]";
+        const std::string title = quantity == "coupling" ? "Coupling #xi" : "#sigma #times BR [fb]";
         for (const std::string& name : names) {
           draw_scalar_limit(run, panels, place + "/" + name, title, highest_limit(run, place));
           name_panel(name);

@@ -27,7 +27,7 @@ void two_higgs(const char* folder = "out", const char* target = "") {
   for (const std::string& tagger : run.list("two_higgs")) {
     const auto keys = run.list("two_higgs/" + tagger);
     const std::string home = "two_higgs/" + tagger + "/";
-    Range y{0, 1};
+    Range y{0, run.has("constraints") ? 3.0 : 1.0};
     for (const std::string& key : keys) {
       const std::unique_ptr<TGraph> best(run.get<TGraph>(home + key + "/HA/minus2"));
       for (int i = 0; i < best->GetN(); ++i) y.include(best->GetPointY(i));
@@ -38,13 +38,11 @@ void two_higgs(const char* folder = "out", const char* target = "") {
     for (const std::string& key : keys) {
       panels.next();
       const std::unique_ptr<TGraph> lowest(stretched(run.get<TGraph>(home + key + "/HA/lowest")));
-      const Range x = mass_range(*lowest);
-      gPad->DrawFrame(x.low, 0, x.high, 1.25 * y.high, ";m_{H} = m_{A} [GeV];tan #beta")
-          ->SetNdivisions(505, "XY");
+      draw_frame(mass_range(*lowest), 1.25 * y.high, ";m_{H} = m_{A} [GeV];tan #beta");
       draw_bands(run, panels, home + key + "/HA");
       draw_constraints(run, panels);
       draw_limit(run, panels, home + key + "/HA");
-      draw_curve(run, panels, {home + key + "/H/median", "H alone", colour(5), kDotted});
+      draw_curve(run, panels, {home + key + "/H/median", "H alone", colour(5), kSolid});
       draw_curve(run, panels, {home + key + "/A/median", "A alone", colour(2), 10});
       if (lowest->GetN() > 0) {
         TGraph floor(*lowest);

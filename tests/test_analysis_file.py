@@ -55,7 +55,7 @@ def load(folder, text, **options):
         (VALID + '[input]\nformat = "nanoaod"', "give them as `btag_scores`"),
         (VALID + '[input.columns]\nJets = "x"', "reads no 'Jets'; did you mean Jet?"),
         (VALID + '[input.columns]\nMuon = ""', "cannot leave out Muon"),
-        (VALID + "[input]\nbtag_scores = [0.3]\n[selection]\nbtag_bit = 1", "has only 1"),
+        (VALID + "[input]\nbtag_scores = [0.3]\n[selection]\nbtag_bit = 1", "there are only 1"),
         (VALID.replace("= 12", "= true"), "must be a number"),
         (VALID.replace("= 12", "= -1"), "should be greater than 0, not -1"),
         (VALID.replace("= 12", "= nan"), "should be a finite number"),

@@ -41,6 +41,26 @@ def test_stored_ensembles_and_forests_give_the_scores_that_they_gave(events, tag
     np.testing.assert_allclose(scores[: len(expected)], expected, atol=1e-5)
 
 
+@pytest.mark.parametrize(("model", "mass"), [("channels", None), ("scalar", 500)])
+def test_stored_models_of_channels_and_of_a_mass(model, mass):
+    file = EventsFile(V2 / "events.root")
+    scores = Bundle.load(V2 / f"{model}.safetensors").score(file.selected(), mass=mass)
+    expected = json.loads((V2 / "first_scores.json").read_text())[model]
+    np.testing.assert_allclose(scores[: len(expected)], expected, atol=1e-5)
+    assert 360 < file.top_pair_masses()[:, 0].min() < file.top_pair_masses()[:, 0].max() < 1100
+
+
+def test_stored_studies_print(capsys):
+    terminal.print_results(V2 / "new_physics.json")
+    printed = capsys.readouterr().out
+    assert all(title in printed for title in ("2SSDL", "Ĥ", "Limit on ξ", "Excluded tan β"))
+
+
+def test_events_of_format_1_have_no_top_pairs():
+    assert np.isnan(EventsFile(V1 / "events.root").top_pair_masses()).all()
+    assert len(EventsFile(V1 / "events.root").selected()) > 0
+
+
 @pytest.mark.parametrize("folder", [V1, V2], ids=lambda p: p.name)
 def test_stored_results_print(folder, capsys):
     terminal.print_results(folder / "results.json")

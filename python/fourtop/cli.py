@@ -218,6 +218,7 @@ def cutflow(
     plan = _plan(settings, tree)
     cuts = Cuts(name=selection.value) if selection else plan.selection
     cuts = cuts if btag_bit is None else cuts.model_copy(update={"btag_bit": btag_bit})
+    plan.input.require_bit(cuts.btag_bit)
     with progress.bar("cutflow", transient=True) as report:
         rest = cuts.selection(), _count_threads(threads), report, plan.input
         flow = count_events(expand(files, Path()), *rest)

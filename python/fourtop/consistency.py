@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fourtop.catalogue.detectors import complete_for
 from fourtop.config import SAME_SIGN_BOUNDS, Plan, Sample, Tagger
 from fourtop.config.recipes import WIDTH_STEPS
-from fourtop.errors import MorphingError
+from fourtop.errors import ConfigError, MorphingError
 from fourtop.theory.morphing import Morphing
 from fourtop.theory.scalar import ScalarMorphing
 from fourtop.theory.weighted import MORPHINGS
@@ -39,6 +39,10 @@ def _unfit_cuts(analysis: Plan) -> Iterator[str]:
     for name, sample in analysis.samples.items():
         if isinstance(sample, Sample):
             causes = {f"samples.{name}.filter": sample.filter_bounds}
+            try:
+                (sample.input or analysis.input).require_bit(analysis.selection.btag_bit)
+            except ConfigError as error:
+                yield f"{error} for samples.{name}"
         else:
             causes = {
                 f"the detector card of samples.{name}": complete_for(analysis.simulation.detector),
@@ -46,9 +50,6 @@ def _unfit_cuts(analysis: Plan) -> Iterator[str]:
                 if sample.is_steered
                 else {},
             }
-        scores = (sample.input or analysis.input).btag_scores if isinstance(sample, Sample) else []
-        if 0 < len(scores) <= analysis.selection.btag_bit:
-            yield f"selection.btag_bit: samples.{name} has only {len(scores)} `btag_scores`"
         for cause, bounds in causes.items():
             for cut in analysis.selection.looser_than(bounds):
                 if cut in bounds:

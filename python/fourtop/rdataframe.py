@@ -47,6 +47,7 @@ def define_objects(
     frame: Frame, cuts: Cuts = _CMS, input: Input = DELPHES, prefix: str = ""
 ) -> Frame:
     """The selected jets, leptons and MET, and the region. Names start with `prefix`."""
+    input.require_bit(cuts.btag_bit)
     compiled = library().cuts_from_json(cuts.model_dump_json()), _compiled(input)
     with _faults():
         return library().define_objects(ROOT.RDF.AsRNode(frame), *compiled, prefix)

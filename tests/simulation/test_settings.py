@@ -127,6 +127,7 @@ Block sminputs
 Block mixing
     1 2 5.000000e-01 # V12
 DECAY   6 1.491500e+00 # WT
+DECAY   8 1.491500e+00 # tp : WT 
 Block QNUMBERS 9000035  # s0
         1 0  # 3 times electric charge
 """
@@ -140,6 +141,13 @@ def test_the_param_card_has_only_the_free_parameters():
     card["MT"] = 172.5
     assert ParamCard(card.text())["MT"] == 172.5
     assert card.text().splitlines()[2:] == PARAM_CARD.splitlines()[2:]
+
+
+def test_a_particle_that_shares_a_width_follows_it():
+    card = ParamCard(PARAM_CARD)
+    card["WT"] = 2
+    card.add_decay("WT", (5, 24))
+    assert re.findall(r"DECAY +(\d) 2.0+e\+00 .*\n  1.0 2 5 24\n", card.text()) == ["6", "8"]
 
 
 def test_a_run_card_value_replaces_its_own_line_only():

@@ -10,6 +10,7 @@ _PARAMETER = re.compile(
     r"(?P<tail>\s*#\s*(?P<name>\w+)(?:\s[^:]*)?)",
     re.IGNORECASE,
 )
+_COPY = re.compile(r"(?P<head>\s*(?:DECAY\s+)?\d+\s+)\S+(?P<tail>\s*#\s*\S+ : (?P<name>\w+)\s*)")
 
 
 class ParamCard:
@@ -25,6 +26,9 @@ class ParamCard:
             elif block != "QNUMBERS" and (entry := _PARAMETER.fullmatch(line)):
                 key = "_".join(["DECAY" if entry["width"] else block, *entry["code"].split()])
                 self._entries[entry["name"].lower()] = number, key, entry
+        self._copies = [
+            (i, c) for i, line in enumerate(self._lines) if (c := _COPY.fullmatch(line))
+        ]
         self._values = {name: float(e["value"]) for name, (_, _, e) in self._entries.items()}
 
     def __contains__(self, name: str) -> bool:
@@ -34,9 +38,15 @@ class ParamCard:
         return self._values[name.lower()]
 
     def __setitem__(self, name: str, value: float) -> None:
-        number, _, entry = self._entries[name.lower()]
-        self._lines[number] = f"{entry['head']}{value:.10e}{entry['tail']}"
+        for number, entry in self._lines_of(name):
+            self._lines[number] = f"{entry['head']}{value:.10e}{entry['tail']}"
         self._values[name.lower()] = value
+
+    def _lines_of(self, name: str) -> list[tuple[int, re.Match[str]]]:
+        """Its own, and those of other particles that share this mass or width."""
+        number, _, entry = self._entries[name.lower()]
+        shared = [(i, copy) for i, copy in self._copies if copy["name"].lower() == name.lower()]
+        return [(number, entry), *shared]
 
     def key(self, name: str) -> str:
         """BLOCK_code, by which the compiled matrix elements know it."""
@@ -51,9 +61,10 @@ class ParamCard:
         return [self._entries[match][2]["name"] for match in close]
 
     def add_decay(self, width: str, products: tuple[int, ...]) -> None:
-        """Gives the particle with this width one decay channel."""
+        """Gives each particle with this width one decay channel."""
         channel = f"  1.0 {len(products)} {' '.join(map(str, products))}"
-        self._lines[self._entries[width.lower()][0]] += f"\n{channel}"
+        for number, _ in self._lines_of(width):
+            self._lines[number] += f"\n{channel}"
 
     def text(self) -> str:
         return "\n".join(self._lines) + "\n"

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from fourtop import _core
 from fourtop.config.values import NonNegative, Table
+from fourtop.errors import ConfigError
 
 Branch = Annotated[str, Field(min_length=1)]
 _MAY_BE_ABSENT = "Weight", "Particle", "Event", ".Flavor", ".Id"
@@ -54,6 +55,12 @@ class Input(Table):
                 "give them as `btag_scores`"
             )
         return self
+
+    def require_bit(self, bit: int) -> None:
+        if 0 < len(self.btag_scores) <= bit:
+            raise ConfigError(
+                f"selection.btag_bit: is {bit}, and there are only {len(self.btag_scores)} `btag_scores`"
+            )
 
     def compiled(self) -> _core.Input:
         compiled = _core.Input()

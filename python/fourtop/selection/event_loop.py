@@ -91,6 +91,7 @@ def write_events(
     cluster: Cluster | None = None,
 ) -> None:
     """Writes an events file: by default, of those in or near a region."""
+    input.require_bit(cuts.btag_bit)
     trees = inspect(sources, input)
     names, entries = [tree.name for tree in trees], sum(tree.entries for tree in trees)
     if entries == 0:

@@ -55,6 +55,10 @@ class Work:
             for n, _ in self.due
         ]
 
+    @property
+    def wants_gpus(self) -> bool:
+        return any(recipe.device == "cuda" for _, recipe in self._designs())
+
     def jobs(self) -> list[_Job]:
         return [
             _Job(index, *place)
@@ -66,7 +70,7 @@ class Work:
         recipes, jobs = [recipe for _, recipe in self._designs()], self.jobs()
         if given := self.analysis.cluster.training_processes:
             return min(given, len(jobs))
-        if any(recipe.device == "cuda" for recipe in recipes):
+        if self.wants_gpus:
             return min(torch.cuda.device_count(), len(jobs))
         passes = n_events * sum(recipes[job.network].epochs for job in jobs)
         fitting = threads * _EVENTS_PER_CORE // max(n_events, 1)
@@ -76,7 +80,7 @@ class Work:
 class _Helper:
     def __init__(self, work: Work, place: int, threads: int) -> None:
         torch.set_num_threads(threads)
-        if torch.cuda.is_available():
+        if work.wants_gpus and torch.cuda.is_available():
             torch.cuda.set_device(place % torch.cuda.device_count())
         self._work = work
         self._problems: dict[int, Problem] = {}
