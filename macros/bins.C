@@ -17,7 +17,7 @@ void bins(const char* folder = "out", const char* target = "") {
     TCanvas& canvas = new_canvas("bins_" + tagger, 800, 720);
     auto *total = run.get<TH1>(place + "total"), *data = run.get<TH1>(place + "data");
     const std::string second =
-        total->GetTitle() == std::string("ht") ? "H_{T} [GeV]" : "learned axis";
+        total->GetTitle() == std::string("ht") ? "H_{T} [GeV]" : "the learned axis";
     total->SetFillColor(kGray + 3);
     total->SetFillStyle(3004);
     total->SetLineWidth(0);
@@ -67,12 +67,16 @@ void bins(const char* folder = "out", const char* target = "") {
         shown->SetBinContent(bin, shown->GetBinContent(bin) / total->GetBinContent(bin));
       }
     }
-    band->SetTitle((";Lower edges of the score and of the " + second + ";Data / fit").c_str());
+    band->SetTitle((";Lower edges of the score and of " + second + ";Data / fit").c_str());
     band->SetMinimum(0);
     band->SetMaximum(std::max(2.1, 1.2 * ratio->GetMaximum()));
     band->GetXaxis()->LabelsOption("v");
     band->SetNdivisions(503, "Y");
-    band->SetLabelSize(std::min(0.1, 3.0 / total->GetNbinsX()), "X");
+    std::size_t longest = 1;
+    for (const TObject* label : *total->GetXaxis()->GetLabels()) {
+      longest = std::max(longest, std::string(label->GetName()).size());
+    }
+    band->SetLabelSize(std::min({0.1, 3.0 / total->GetNbinsX(), 1.05 / longest}), "X");
     band->SetLabelSize(0.09, "Y");
     band->SetTitleSize(0.095, "XY");
     band->SetTitleOffset(2.75, "X");

@@ -18,6 +18,7 @@ _BUILT_IN = {
     "met": ("MET [GeV]", np.linspace(0, 500, 21)),
     "lepton1_pt": ("p_{T} of the leading lepton [GeV]", np.linspace(0, 400, 21)),
 }
+_SHAPE_EVENTS_MIN = 30
 _PLANE = "ht", "total_mass"
 
 
@@ -37,7 +38,8 @@ def shapes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[tuple[
         }
         for sample in (sample for sample in expected if weights[sample.name].sum() > 0):
             shares = weights[sample.name] / weights[sample.name].sum()
-            for name, (title, edges) in _BUILT_IN.items():
+            has_shape = np.count_nonzero(shares) >= _SHAPE_EVENTS_MIN
+            for name, (title, edges) in _BUILT_IN.items() if has_shape else ():
                 place = f"shapes/{channel}/{name}/{sample.role}/{sample.name}"
                 yield place, filled(title, sample.summary[name], shares, edges)
             for name, observable in analysis.observables.items():
@@ -46,8 +48,9 @@ def shapes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[tuple[
                     own_values[sample.name, name],
                 )
                 edges = np.linspace(observable.range[0], observable.range[1], observable.bins + 1)
-                place = f"shapes/{channel}/own {name}/{sample.role}/{sample.name}"
-                yield place, filled(title, values, shares, edges)
+                if has_shape:
+                    place = f"shapes/{channel}/own {name}/{sample.role}/{sample.name}"
+                    yield place, filled(title, values, shares, edges)
                 counts = analysis.luminosities[0] * weights[sample.name]
                 yield f"own/{channel}/{name}/{sample.name}", filled(title, values, counts, edges)
         for role in ("signal", "background"):
