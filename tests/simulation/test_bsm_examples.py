@@ -13,6 +13,7 @@ pytestmark = pytest.mark.generators
 EXAMPLES = Path(__file__).parents[2] / "examples"
 AT_ONE_SCALE = "run_card = { dynamical_scale_choice = 4 }\n"
 QUARKS = f'process = "u u~ > t t~ t t~ QED<=2 / a z"\n{AT_ONE_SCALE}k_factor = 40'
+SIZES = {"20_000": 2500, "24_000": 6000, "30_000": 2000}
 SMALL = """
 pythia = { "PartonLevel:MPI" = false }
 [split]
@@ -32,9 +33,8 @@ def run(tmp_path_factory, fourtop):
     def small(name):
         text = (EXAMPLES / f"bsm-{name}.toml").read_text().replace('process = "tttt"', QUARKS)
         text = re.sub(r"\[samples\.(tt[WZ]|\w+bb)\][^\[]*", "", text)
-        text = re.sub(r"events = .*", "events = 1500", text).replace(
-            "500, 600, 700, 800, 900, 1000", "610"
-        )
+        text = re.sub(r"events = (.*)", lambda found: f"events = {SIZES[found[1]]}", text)
+        text = text.replace("500, 600, 700, 800, 900, 1000", "610")
         more = "[hhat]\nht_min = 300\n" * (name == "hhat")
         (folder / "a.toml").write_text(text.replace('"flat-btag"', f'"flat-btag"{SMALL}{more}'))
         fourtop("run", folder / "a.toml", "--out", folder / "out")

@@ -134,7 +134,7 @@ def _graphs(tagger: str, points: list[Json]) -> Iterator[tuple[str, Any]]:
             theory = np.array([p["cross_sections"]["resonance"][0] for p in own.values()])
             quantities["cross_section"] = {"largest": largest**4 * theory, "theory": theory}
         for key, (quantity, curves) in itertools.product(points[0]["limits"], quantities.items()):
-            place = f"scalar/{tagger}/{key}/{quantity}/CP-{parity}, #Gamma/M = {100 * width:g}%"
+            place = f"scalar/{tagger}/{key}/{quantity}/CP-{parity}, #Gamma = {width:g} M_{{S}}"
             found = {mass: point["limits"][key] for mass, point in own.items()}
             stored = {mass: limits and limits[quantity] for mass, limits in found.items()}
             yield from bands(place, stored, _NO_LIMIT, key == OBSERVED)

@@ -19,12 +19,12 @@ def _label(data_set: str) -> str:
     return "Observed" if data_set == "observed" else f"{data_set} fb⁻¹"
 
 
-def _limit(levels: Json | None, data_set: str, absent: str = "no limit") -> str:
+def _limit(levels: Json | None, data_set: str, is_lower: bool = False) -> str:
     """The median with its 68% band, after any observed one."""
     if levels is None:
         return "refused"
     _, first, median, second, _ = levels["expected"]
-    ends = (first, second) if first is None or second is None else sorted((first, second))
+    ends, absent = ((second, first), "none") if is_lower else ((first, second), "no limit")
     expected = _number(median, absent)
     if median is not None:
         expected += " [{}, {}]".format(*(_number(end, absent) for end in ends))
@@ -170,7 +170,7 @@ def _two_higgs(name: str, exclusions: list[Json]) -> Table:
         [
             f"{_SCALARS[row['scalars']]}, {row['mass']:g}",
             "{:g} to {:g}".format(*row["tested"]) if row["tested"] else "none",
-            *(_limit(row["excluded_below"][key], key, "none") for key in keys),
+            *(_limit(row["excluded_below"][key], key, is_lower=True) for key in keys),
         ]
         for row in exclusions
     ]
