@@ -47,6 +47,7 @@ def test_higgsbounds_own_file(tmp_path):
         ("mass;tan_beta;allowed\n600;1,5;1", "line 2: '1,5' is not a positive number"),
         ("mass,tan_beta,allowed\n600,1,5,1", "line 2: has 4 cells under 3 names"),
         ("mass,tan_beta,allowed\n600,1.5,0.7", "line 2: allowed is '0.7'; write 1 or 0"),
+        ("mass,tan_beta,allowed\n#N/A,1.5,1", "line 2: '#N/A' is not a positive number"),
         ("mass,tan_beta,allowed\n", "has no points"),
     ],
 )

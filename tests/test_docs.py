@@ -1,13 +1,16 @@
 import doctest
+import gzip
 import importlib
 import re
 from pathlib import Path
 
 import pytest
 
-from fourtop import config
+from fourtop import analysis_file, config
 
 DOCS = Path(__file__).parents[1] / "docs"
+_WEIGHTS = "".join(f"<weight id='{c}'>set ctt {c}</weight>" for c in (0, 1, -1))
+LES_HOUCHES = f"<LesHouchesEvents><initrwgt>{_WEIGHTS}</initrwgt>".encode()
 THEORY = "morphing", "oblique", "polynomials", "scalar", "two_higgs"
 
 
@@ -22,3 +25,24 @@ def test_every_key_of_the_analysis_file_is_documented():
     documented = set(re.findall(r"`\[*(\w+)", (DOCS / "analysis-file.md").read_text()))
     tables = [t for t in vars(config).values() if isinstance(t, type(config.Table))]
     assert {key for table in tables for key in table.model_fields} - documented == set()
+
+
+def test_the_toml_in_the_docs_is_valid(tmp_path):
+    bundled = (Path(config.__file__).parents[1] / "example/analysis.toml").read_text()
+    (tmp_path / "unweighted_events.lhe.gz").write_bytes(gzip.compress(LES_HOUCHES))
+    pages = (page.read_text() for page in DOCS.glob("*.md"))
+    snippets = [text for page in pages for text in re.findall(r"```toml\n(.*?)```", page, re.S)]
+    assert len(snippets) > 5
+    for text in snippets:
+        (tmp_path / "a.toml").write_text(text if "[samples." in text else bundled + text)
+        analysis_file.load(tmp_path / "a.toml", is_whole=False)
+
+
+def test_links_lead_to_a_page_and_a_heading():
+    for page in [DOCS.parent / "README.md", DOCS.parent / "CHANGELOG.md", *DOCS.glob("*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w/.-]*)#?([\w-]*)\)", page.read_text()):
+            headings = re.findall(
+                r"(?m)^#+ (.*)", (page.parent / name if name else page).read_text()
+            )
+            anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            assert anchor in ["", *anchors], f"{page.name}: {name}#{anchor}"

@@ -21,7 +21,7 @@ ORDER = [
     "nn root_objects consistency",
     "training analysis_file",
     "inference simulation rdataframe applying",
-    "exports",
+    "exports figures",
     "new_physics",
     "results report",
     "fit_stage",

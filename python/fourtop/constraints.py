@@ -67,7 +67,9 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     separator = None
     for number, line in enumerate(text.splitlines(), start=1):
         line = line.strip(" ").removeprefix(_HIGGSBOUNDS_HEADER)
-        if not line.strip(" \t,;") or line.startswith("#"):
+        # Among the points, #N/A is a spreadsheet's failed cell.
+        is_comment = line.startswith("#") and not (separator and line[1:2].isalpha())
+        if is_comment or not line.strip(" \t,;"):
             continue
         separator = separator or next((mark for mark in ";,\t" if mark in line), " ")
         try:

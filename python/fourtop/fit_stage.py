@@ -12,7 +12,7 @@ from fourtop.exports.channel import Channel
 from fourtop.exports.files import write_exports
 from fourtop.exports.hepdata import write_submission
 from fourtop.exports.stored import StoredLikelihood
-from fourtop.inference.histograms import plot_objects
+from fourtop.figures.histograms import plot_objects
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.limits import groups
 from fourtop.inference.measurement import Measurement, Outcome, Tagged, measure

@@ -12,7 +12,8 @@ from fourtop import analysis_file
 from fourtop.config import DELPHES, Cuts, Hypergraph, Input, Region
 from fourtop.errors import DataError
 from fourtop.pyroot import ROOT
-from fourtop.selection.observables import define_observable, library
+from fourtop.selection.dataframe_library import library
+from fourtop.selection.observables import define_observable
 
 __all__ = [
     "Cuts",

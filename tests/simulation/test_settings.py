@@ -127,7 +127,7 @@ Block sminputs
 Block mixing
     1 2 5.000000e-01 # V12
 DECAY   6 1.491500e+00 # WT
-DECAY   8 1.491500e+00 # tp : WT 
+DECAY   8 1.491500e+00 # tp : WT
 Block QNUMBERS 9000035  # s0
         1 0  # 3 times electric charge
 """

@@ -59,7 +59,8 @@ class Input(Table):
     def require_bit(self, bit: int) -> None:
         if 0 < len(self.btag_scores) <= bit:
             raise ConfigError(
-                f"selection.btag_bit: is {bit}, and there are only {len(self.btag_scores)} `btag_scores`"
+                f"selection.btag_bit: is {bit}, "
+                f"and there are only {len(self.btag_scores)} `btag_scores`"
             )
 
     def compiled(self) -> _core.Input:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fourtop.config import Analysis
+from fourtop.figures.roc import Roc
 from fourtop.inference.asymptotics import Levels, rising_to, upper_limits
 from fourtop.inference.measurement import Tagged, number_key
-from fourtop.inference.roc import Roc
 from fourtop.inference.scored import pooled
 from fourtop.new_physics.search import Change, Json, Search, Study
 from fourtop.root_objects import graph

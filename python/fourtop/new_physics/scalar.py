@@ -10,9 +10,9 @@ import numpy as np
 
 from fourtop import progress
 from fourtop.config import Analysis
+from fourtop.figures.roc import Roc
 from fourtop.inference.asymptotics import Levels, upper_limits
 from fourtop.inference.measurement import Tagged, number_key
-from fourtop.inference.roc import Roc
 from fourtop.new_physics.curves import bands
 from fourtop.new_physics.search import OBSERVED, Change, Json, Search, Study
 from fourtop.root_objects import graph, histogram

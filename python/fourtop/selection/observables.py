@@ -1,11 +1,9 @@
 """The user's own observables: ROOT expressions of the columns that cpp/dataframe defines."""
 
-import functools
 import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,23 +11,11 @@ from numpy.typing import NDArray
 
 from fourtop.config import Cuts, Observable
 from fourtop.errors import ConfigError
-from fourtop.pyroot import ROOT
-from fourtop.root_build import load_root_libraries
+from fourtop.selection.dataframe_library import library
 from fourtop.selection.events import Events
 
-_PACKAGE = Path(__file__).parents[1]
 _FIXED_INDEX = re.compile(r"(?<=[\w\])])\[\s*(\d+)\s*\]")
 _STDERR = 2
-
-
-@functools.cache
-def library() -> Any:
-    """The C++ namespace fourtop."""
-    load_root_libraries("an RDataFrame")
-    ROOT.gSystem.Load(str(_PACKAGE / "libfourtop_dataframe.so"))
-    ROOT.gInterpreter.AddIncludePath(str(_PACKAGE / "include"))
-    ROOT.gInterpreter.Declare("#include <fourtop/dataframe.hpp>")
-    return ROOT.fourtop
 
 
 def _naming_faults(name: str, action: Callable[[], Any]) -> Any:

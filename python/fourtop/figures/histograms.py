@@ -7,12 +7,12 @@ import numpy as np
 
 from fourtop import formats
 from fourtop.config import Analysis
-from fourtop.inference import distributions
+from fourtop.figures import distributions
+from fourtop.figures.shapes import shapes
 from fourtop.inference.contours import Region
 from fourtop.inference.intervals import Interval
 from fourtop.inference.limits import Limits
 from fourtop.inference.measurement import Measurement, Outcome, number_key
-from fourtop.inference.shapes import shapes
 from fourtop.inference.strength import Strength
 from fourtop.root_objects import graph, histogram, histogram_2d
 from fourtop.selection.samples import SelectedSample

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from fourtop import _core
 from fourtop.config import Analysis
+from fourtop.figures.roc import Roc
 from fourtop.inference.measurement import Measurement
-from fourtop.inference.roc import Roc
 from fourtop.inference.scored import pooled
 from fourtop.root_objects import filled, graph, histogram
 from fourtop.selection.samples import SelectedSample

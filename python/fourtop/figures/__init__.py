@@ -1,0 +1,1 @@
+"""The objects of histograms.root, from which the macros draw."""
