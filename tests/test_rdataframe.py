@@ -88,7 +88,7 @@ def test_an_observable_of_stored_events_and_its_faults(path, tmp_path):
         ("lepton_pT[0]", "undeclared identifier 'lepton_pT'"),
         ("lepton_pt[2]", "out-of-bounds"),
         ("log(-ht)", "not finite"),
-        ("jet_pt", "cannot convert"),
+        ("jet_pt", "RVec<float>' to 'double"),
     ]:
         with pytest.raises(ConfigError, match=f"^observables.x.expression: .*{cause}"):
             values(expression)
