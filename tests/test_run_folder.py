@@ -1,4 +1,5 @@
 import dataclasses
+from pathlib import Path
 
 import pytest
 
@@ -95,3 +96,8 @@ def test_two_runs_cannot_share_a_folder(folder):
         RunFolder(folder.path).locked(),
     ):
         pass
+
+
+def test_a_full_disk_names_the_folder(folder):
+    with pytest.raises(FolderError, match=f"^{folder.path}: No space left"), folder.locked():
+        Path("/dev/full").write_text("more")

@@ -1,5 +1,6 @@
 """The output folder: atomic writes, and the stamps that say what need not be done again."""
 
+import errno
 import functools
 import hashlib
 import json
@@ -77,6 +78,14 @@ class RunFolder:
         except Timeout:
             raise FolderError(
                 f"{self.path}: another run is using this folder; wait, or choose another --out"
+            ) from None
+        except OSError as error:
+            # A failed write, unlike a failed open, does not know its file.
+            if error.filename or error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise FolderError(
+                f"{self.path}: {error.strerror}, there or in {tempfile.gettempdir()}; "
+                "make room and run again, which keeps what is finished"
             ) from None
 
     def is_done(self, step: Step, by_any_version: bool = False) -> bool:
