@@ -39,7 +39,13 @@ def folder(quick):
 
 def start_until(folder, pattern):
     run = subprocess.Popen(
-        RUN, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        RUN,
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job inherits an order to ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     while not any((folder / "out").glob(pattern)):
         assert run.poll() is None, run.stderr.read()
