@@ -1,4 +1,4 @@
-# rattler-build build --recipe conda/recipe.yaml --channel conda-forge
+# docs/installing.md has the command.
 # MadGraph is left out, since conda-forge's package does not solve; see docs/simulation.md.
 package:
   name: fourtop
@@ -15,7 +15,7 @@ build:
 
 requirements:
   build:
-    - ${{ compiler('cxx') }}
+    - ${{ compiler('cxx') }} 14.*  # that of conda-forge's ROOT
     - cmake
     - ninja
   host:
@@ -23,7 +23,7 @@ requirements:
     - pip
     - scikit-build-core
     - pybind11
-    - root_base 6.38.00.*
+    - root_base 6.38.*
     - delphes 3.5.1.*
     - libdeflate
     - libgomp
