@@ -34,7 +34,7 @@ void two_higgs(const char* folder = "out", const char* target = "") {
     }
     Panels panels("two_higgs_" + tagger, keys.size(),
                   6 + run.list("constraints").size() + (keys.back() == "observed"),
-                  "Type II, aligned, m_{H} = m_{A}; " + tagger + ", 95% CL_{s}");
+                  "Type II, aligned; " + tagger + "; excluded below the lines, at 95% CL_{s}");
     for (const std::string& key : keys) {
       panels.next();
       const std::unique_ptr<TGraph> lowest(stretched(run.get<TGraph>(home + key + "/HA/lowest")));
