@@ -261,6 +261,11 @@ def main() -> None:
         app(prog_name="fourtop")
     except FourtopError as error:
         sys.exit("\n".join(f"error: {line}" for line in str(error).splitlines()))
+    except MemoryError:
+        sys.exit(
+            "error: out of memory; training takes about 8 GB for a million selected events. "
+            "Finished stages are kept, and can be copied to a larger machine"
+        )
     except OSError as error:
         sys.exit(
             f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
