@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from support.runs import redone, results_of
+from support.runs import hear_ctrl_c, redone, results_of
 
 pytestmark = pytest.mark.operation
 
@@ -44,8 +44,7 @@ def start_until(folder, pattern):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
-        # A shell's background job inherits an order to ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_ctrl_c,
     )
     while not any((folder / "out").glob(pattern)):
         assert run.poll() is None, run.stderr.read()

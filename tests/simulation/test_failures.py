@@ -9,6 +9,7 @@ import time
 import pytest
 
 from fourtop.simulation.programs import lines_that_matter
+from support.runs import hear_ctrl_c
 
 ANALYSIS = """\
 [samples.ttH]
@@ -86,7 +87,7 @@ def test_an_interrupt_leaves_no_process_and_no_scratch_folder(madgraph, tmp_path
     run = subprocess.Popen(
         [sys.executable, "-m", "fourtop", *arguments],
         env=os.environ | {"TMPDIR": str(scratch)},
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=hear_ctrl_c,
     )
     while not pid_file.exists() and run.poll() is None:
         time.sleep(0.05)

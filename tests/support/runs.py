@@ -1,10 +1,16 @@
 """A short run of the bundled analysis, and what it printed and wrote."""
 
 import json
+import signal
 
 QUICK = (
     '\n[network]\nmembers = 1\n[training]\nepochs = 2\n[fit]\ncoefficients = ["ctt"]\ntoys = 200\n'
 )
+
+
+def hear_ctrl_c():
+    """A `preexec_fn`: a shell's background job inherits an order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def results_of(out):
