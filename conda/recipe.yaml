@@ -23,7 +23,7 @@ requirements:
     - pip
     - scikit-build-core
     - pybind11
-    - root_base 6.38.*
+    - root_base 6.38.00.*
     - delphes 3.5.1.*
     - libdeflate
     - libgomp
