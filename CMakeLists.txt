@@ -114,4 +114,5 @@ else()
 endif()
 
 include(cmake/package.cmake)
+include(cmake/source_digests.cmake)
 install(DIRECTORY macros DESTINATION fourtop)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from benchmarks import harness
 from benchmarks.harness import OURS, Contender
 from fourtop import analysis_file
 from fourtop.exports import pyhf_json
-from fourtop.exports.channel import STRENGTH, Channel
+from fourtop.exports.channel import CHANGE, STRENGTH, Channel
 from fourtop.exports.stored import StoredLikelihood
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.signal_model import SignalModel
@@ -32,13 +31,12 @@ def _pyhf_scan(templates: Templates) -> Callable[[], Floats]:
     """One model for all points, with a fixed factor on each power, so that JAX compiles once."""
     channel = Channel(templates, _LUMINOSITY, templates.asimov(_LUMINOSITY))
     spec = pyhf_json.workspace(channel, {})
-    for power, bins in list(enumerate(SignalModel.of(templates, ["ctt"]).signal))[1:]:
-        term = replace(
-            channel, templates=replace(templates, signal=replace(templates.signal, bins=bins))
-        )
-        sample = pyhf_json.workspace(term, {})["channels"][0]["samples"][0]
+    samples = spec["channels"][0]["samples"]
+    samples[:] = [sample for sample in samples if sample["name"] != CHANGE]
+    for power, bins in list(enumerate(SignalModel.of(templates, ["ctt"]).changes(templates)))[1:]:
+        sample = pyhf_json.search_workspace(channel, bins, 1)["channels"][0]["samples"][0]
         sample["name"] = sample["modifiers"][0]["name"] = f"power{power}"
-        spec["channels"][0]["samples"].append(sample)
+        samples.append(sample)
     pyhf.set_backend("jax")
     workspace = pyhf.Workspace(spec)
     model = workspace.model()
@@ -73,5 +71,5 @@ def run(folder: Path, threads: int, rounds: int) -> dict[str, Any]:
     ours, theirs = functools.partial(likelihood.deviance, _VALUES[:, None]), _pyhf_scan(templates)
     np.testing.assert_allclose(theirs(), ours(), rtol=1e-3, atol=1e-3)
     contenders = {OURS: Contender(ours, len(_VALUES)), "pyhf, JAX": Contender(theirs, len(_VALUES))}
-    sizes = {"bins": len(likelihood.errors), "nuisances": len(likelihood.nuisances)}
+    sizes = {"bins": len(likelihood.counts), "nuisances": len(likelihood.nuisances)}
     return harness.compare(contenders, rounds) | {"unit": "fits/s"} | sizes

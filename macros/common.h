@@ -119,6 +119,9 @@ class Run {
 
   std::string luminosity() const { return data_label(text("luminosity")); }
 
+  /// Files from before this was stored drew Wilks' thresholds.
+  bool has_toys() const { return has("thresholds") && text("thresholds") == "toys"; }
+
   std::string observed() const {
     return has("data_luminosity") ? "Observed, " + data_label(text("data_luminosity")) : "";
   }

@@ -16,11 +16,14 @@ void mass_cut(const char* folder = "out", const char* target = "") {
       columns.emplace_back(mass, "mass_cut/" + tagger + "/" + mass + "/");
     }
     const std::string uncut = "limits/" + tagger + "/wilks";
-    columns.emplace_back("no cut",
-                         (run.has(uncut) ? uncut : "limits/" + tagger + "/likelihood") + "/");
+    columns.emplace_back(
+        "no cut",
+        (run.has(uncut) && !run.has_toys() ? uncut : "limits/" + tagger + "/likelihood") + "/");
     const auto coefficients = run.list("scan/" + tagger);
     Panels panels("mass_cut_" + tagger, coefficients.size(), 0,
-                  "Allowed at 95% by Wilks' thresholds, " + tagger + ", " + run.luminosity());
+                  std::string("Allowed at 95% by ") +
+                      (run.has_toys() ? "toys, " : "Wilks' thresholds, ") + tagger + ", " +
+                      run.luminosity());
     for (const std::string& coefficient : coefficients) {
       panels.next();
       std::vector<TBox*> boxes;

@@ -131,7 +131,7 @@ inline void draw_line(TGraph* line) {
 inline void say_refused() {
   TLatex text;
   text.SetTextAlign(22);
-  text.DrawLatexNDC(0.55, 0.75, "Too few morphing events");
+  text.DrawLatexNDC(0.55, 0.75, "Refused; see the tables");
 }
 
 /// In the next panel. `plane` is two coefficients with a comma between.
@@ -169,12 +169,33 @@ inline std::vector<std::string> contact_planes(const Run& run, const std::string
   return planes;
 }
 
+/// The thresholds that a scan's 68% and 95% limits come from, as thin lines in its colour.
+inline void draw_levels(const Run& run, const Curve& curve, Range x, bool are_named) {
+  for (const auto& [level, wilks] : {std::pair{"68", 1.0}, {"95", 3.84}}) {
+    const std::string place = "levels/" + curve.place + "/" + level;
+    TGraph* line = run.has(place) ? run.get<TGraph>(place) : new TGraph();
+    if (line->GetN() == 0) line->AddPoint(0, wilks);
+    line->AddPoint(1e3, line->GetPointY(line->GetN() - 1));
+    line->AddPoint(-1e3, line->GetPointY(0));
+    line->Sort();
+    line->SetLineColor(curve.colour);
+    line->SetLineWidth(1);
+    line->SetBit(TObject::kCanDelete);
+    line->Draw("L");
+    if (!are_named) continue;
+    TLatex text;
+    text.SetTextSize(0.04);
+    text.SetTextColor(kGray + 2);
+    text.DrawLatex(x.low + 0.02 * (x.high - x.low), line->Eval(x.low) - 0.55, Form("%s%%", level));
+  }
+}
+
 /// In the next panel.
 inline void draw_scans(const Run& run, Panels& panels, const std::string& coefficient,
                        const std::vector<Curve>& curves) {
   constexpr double kTop = 8;
   panels.next();
-  std::vector<TGraph*> scans;
+  std::vector<std::pair<TGraph*, Curve>> scans;
   Range x;
   for (const Curve& curve : curves) {
     if (!run.has(curve.place)) continue;
@@ -183,22 +204,13 @@ inline void draw_scans(const Run& run, Panels& panels, const std::string& coeffi
       if (scan->GetPointY(i) < kTop) x.include(scan->GetPointX(i));
     }
     for (int i = 0; i < scan->GetN(); ++i) scan->SetPointY(i, std::min(scan->GetPointY(i), 1e3));
-    if (scan->GetN() > 0) scans.push_back(scan);
+    if (scan->GetN() > 0) scans.emplace_back(scan, curve);
   }
   x = x.widened(0.14);
   const std::string axes = ";" + axis_title(coefficient) + ";#minus2 #Delta ln L";
   gPad->DrawFrame(x.low, 0, x.high, kTop, axes.c_str())->SetNdivisions(508, "X");
-  for (const auto& [deviance, label] : {std::pair{1.0, "68%"}, {3.84, "95%"}}) {
-    TLine line;
-    line.SetLineColor(kGray + 2);
-    line.SetLineStyle(kDotted);
-    line.DrawLine(x.low, deviance, x.high, deviance);
-    TLatex text;
-    text.SetTextSize(0.04);
-    text.SetTextColor(kGray + 2);
-    text.DrawLatex(x.low + 0.035 * (x.high - x.low), deviance + 0.12, label);
-  }
-  for (TGraph* scan : scans) draw_line(scan);
+  for (const auto& [scan, curve] : scans) draw_levels(run, curve, x, scan == scans[0].first);
+  for (const auto& [scan, curve] : scans) draw_line(scan);
   if (scans.empty()) say_refused();
 }
 

@@ -10,7 +10,8 @@ void scan(const char* folder = "out", const char* target = "") {
     const auto coefficients = run.list("scan/" + tagger);
     const auto sets = run.list("scan/" + tagger + "/" + coefficients[0]);
     Panels panels("scan_" + tagger, coefficients.size(), sets.size(),
-                  tagger + ", other coefficients at 0; the levels are Wilks'");
+                  tagger + ", others at 0; thin: " +
+                      (run.has_toys() ? "thresholds from toys" : "Wilks' thresholds"));
     for (const std::string& coefficient : coefficients) {
       std::vector<Curve> curves;
       for (std::size_t i = 0; i < sets.size(); ++i) {

@@ -98,7 +98,7 @@ def test_the_fit(expected):
     templates = Templates(standard, parts, [], [{"ctt": c} for c in (0, 1, -1)], at_points)
     significance = fit_strength(templates, 140, None).significance
     assert significance == pytest.approx(check["significance_140"], 1e-3)
-    limit = models.TRUSTING.limit(models.likelihood(templates, ["ctt"]))
+    limit = models.wilks_limit(models.likelihood(templates, ["ctt"]))
     assert limit.ends == pytest.approx(check["limits_140"]["ctt"], 1e-3)
 
 

@@ -29,7 +29,7 @@ def test_settings_inputs_code_and_outputs_all_count(folder, monkeypatch):
     assert folder.is_done(STEP)
     assert not folder.is_done(dataclasses.replace(STEP, settings={"a": 2}))
     assert not folder.is_done(dataclasses.replace(STEP, inputs=["other"]))
-    monkeypatch.setattr(run_folder, "code_version", lambda: "another")
+    monkeypatch.setattr(run_folder, "code_version", lambda stage: "another")
     assert not folder.is_done(STEP)
     assert folder.is_done(STEP, by_any_version=True)
     (folder.path / "one").write_text("odd")

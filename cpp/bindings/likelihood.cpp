@@ -4,7 +4,7 @@
 namespace fourtop::bindings {
 namespace {
 
-using likelihood::Model;
+using likelihood::kParts, likelihood::Model;
 
 template <class T>
 std::vector<T> flat(const py::dict& arrays, const char* name, py::ssize_t size = -1) {
@@ -13,22 +13,50 @@ std::vector<T> flat(const py::dict& arrays, const char* name, py::ssize_t size =
   return {array.data(), array.data() + array.size()};
 }
 
-Model make_model(int n_interests, int n_nuisances, int n_shapes, int n_bins,
+std::vector<likelihood::Entry> sparse(const double* row, int size) {
+  std::vector<likelihood::Entry> entries;
+  for (int i = 0; i < size; ++i) {
+    if (row[i] != 0) entries.push_back({i, row[i]});
+  }
+  return entries;
+}
+
+void add_terms(Model& m, const py::dict& arrays) {
+  const auto parts = flat<int>(arrays, "parts");
+  const int count = parts.size(), n_rows = 1 + 2 * m.n_shapes;
+  const auto histograms = flat<double>(arrays, "histograms", count * n_rows * m.n_bins);
+  const auto polynomials = flat<double>(arrays, "polynomials", count * m.n_monomials);
+  const auto logs = flat<double>(arrays, "log_factors", count * m.n_nuisances);
+  for (int t = 0; t < count; ++t) {
+    require(parts[t] >= 0 && parts[t] < kParts, "a term belongs to no part");
+    likelihood::Term term{static_cast<likelihood::Part>(parts[t]),
+                          std::vector<double>(n_rows * m.row_size()),
+                          sparse(polynomials.data() + t * m.n_monomials, m.n_monomials),
+                          sparse(logs.data() + t * m.n_nuisances, m.n_nuisances)};
+    require(term.log_factors.empty() || term.log_factors[0].index >= m.n_shapes,
+            "a shape's nuisance has a factor");
+    for (int row = 0; row < n_rows; ++row) {
+      std::copy_n(&histograms[(t * n_rows + row) * m.n_bins], m.n_bins,
+                  &term.histogram[row * m.row_size()]);
+    }
+    m.terms.push_back(std::move(term));
+  }
+}
+
+Model make_model(int n_interests, int n_nuisances, int n_shapes, int n_bins, int n_monomials,
                  const py::kwargs& arrays) {
-  require(n_interests >= 0 && n_shapes >= 0 && n_shapes <= n_nuisances && n_bins > 0,
-          "the model's sizes do not fit each other");
+  require(
+      n_interests >= 0 && n_shapes >= 0 && n_shapes <= n_nuisances && n_bins > 0 && n_monomials > 0,
+      "the model's sizes do not fit each other");
   Model m{};
   m.n_interests = n_interests;
   m.n_nuisances = n_nuisances;
   m.n_shapes = n_shapes;
   m.n_bins = n_bins;
-  m.tth = flat<double>(arrays, "tth");
-  m.follows_tth = flat<std::uint8_t>(arrays, "follows_tth");
-  m.exponents = flat<int>(arrays, "exponents", m.n_monomials() * n_interests);
-  m.signal = flat<double>(arrays, "signal", m.n_monomials() * m.histogram_size());
-  m.backgrounds = flat<double>(arrays, "backgrounds", m.n_backgrounds() * m.histogram_size());
-  m.log_factors = flat<double>(arrays, "log_factors", (1 + m.n_backgrounds()) * n_nuisances);
-  m.errors = flat<double>(arrays, "errors", n_bins);
+  m.n_monomials = n_monomials;
+  m.exponents = flat<int>(arrays, "exponents", n_monomials * n_interests);
+  add_terms(m, arrays);
+  m.errors = flat<double>(arrays, "errors", kParts * n_bins);
   m.signal_cushions = flat<double>(arrays, "signal_cushions", n_bins);
   m.background_cushions = flat<double>(arrays, "background_cushions", n_bins);
   m.lower = flat<double>(arrays, "lower", n_interests);
@@ -37,7 +65,7 @@ Model make_model(int n_interests, int n_nuisances, int n_shapes, int n_bins,
 }
 
 py::tuple minimise(const Model& model, const Array<double>& starts, const Array<bool>& is_free,
-                   const Array<double>& data, int threads) {
+                   const Array<double>& data, int threads, double tolerance) {
   const py::ssize_t n = model.n_parameters();
   require(starts.ndim() == 2 && starts.shape(1) == n && is_free.size() == n && threads > 0,
           "a start needs a value for each parameter");
@@ -55,7 +83,7 @@ py::tuple minimise(const Model& model, const Array<double>& starts, const Array<
     constexpr int kChunk = 16;
 #pragma omp parallel num_threads(threads) if (count > kChunk)
     {
-      likelihood::Newton newton(model);
+      likelihood::Newton newton(model, tolerance);
 #pragma omp for schedule(dynamic, kChunk)
       for (py::ssize_t i = 0; i < count; ++i) {
         value[i] = newton.minimise(point + i * n, mask, sets + i * data_stride);
@@ -70,12 +98,13 @@ py::tuple evaluate(const Model& model, const Array<double>& point, const Array<d
   require(point.size() == n && data.size() == model.data_size(), "the sizes are not the model's");
   likelihood::Deviance deviance(model);
   const double value = deviance.value(point.data(), data.data());
-  Array<double> gradient(n), hessian({n, n}), bins({3, model.n_bins});
+  Array<double> gradient(n), hessian({n, n}), bins({2, int{kParts}, model.n_bins});
   deviance.differentiate(gradient.mutable_data(), hessian.mutable_data());
   for (int i = 0; i < model.n_bins; ++i) {
-    bins.mutable_at(0, i) = deviance.bins()[i].signal;
-    bins.mutable_at(1, i) = deviance.bins()[i].background;
-    bins.mutable_at(2, i) = deviance.bins()[i].gamma;
+    for (int k = 0; k < kParts; ++k) {
+      bins.mutable_at(0, k, i) = deviance.bins()[i].parts[k];
+      bins.mutable_at(1, k, i) = deviance.bins()[i].gammas[k];
+    }
   }
   return py::make_tuple(value, gradient, hessian, bins);
 }

@@ -9,12 +9,13 @@ namespace fourtop::bindings {
 namespace {
 
 using Row = std::tuple<std::string, std::string, std::int64_t, std::array<std::int64_t, 256>>;
-using Slices = std::vector<std::tuple<std::string, std::int32_t, std::int64_t, std::int64_t>>;
+using Slices = std::vector<
+    std::tuple<std::string, std::int32_t, std::int64_t, std::int64_t, std::optional<std::size_t>>>;
 
 std::vector<Row> run(const Slices& given, const Input& input, const Selection& selection,
                      const std::optional<Store>& store, unsigned threads, Job& job) {
   std::vector<Slice> slices;
-  for (const auto& [path, file, begin, end] : given) slices.push_back({path, file, begin, end});
+  for (const auto& slice : given) slices.push_back(std::make_from_tuple<Slice>(slice));
   std::vector<Row> rows;
   for (const CutFlowRow& row : select(slices, input, selection, store, threads, job)) {
     rows.emplace_back(row.region, row.cut, row.events, row.sum_of_weights.counters());
@@ -35,8 +36,13 @@ std::vector<Row> store(const Slices& slices, const Input& input, const Cuts& cut
 }
 
 auto inspect(const std::string& path, const Input& input) {
-  const FileFacts facts = TreeFile(path, input, make_selection()).facts();
-  return std::tuple(facts.entries, facts.n_weights, facts.generated_weight, facts.identity);
+  const FileFacts facts = [&] {
+    const py::gil_scoped_release unlocked;
+    return TreeFile(path, input, make_selection()).facts();
+  }();
+  const Array<float> weights(facts.first_weights.size(), facts.first_weights.data());
+  return std::tuple(facts.entries, facts.generated_weight, facts.identity, facts.has_jet_id,
+                    facts.weight_branches, weights);
 }
 
 }  // namespace
@@ -61,7 +67,8 @@ PYBIND11_MODULE(_root, module) {
         return std::make_unique<EventsWriter>(std::move(path), loosened(cuts).jet_pt_min);
       }))
       .def("finish", &EventsWriter::finish, Unlocked());
-  module.def("inspect", inspect, Unlocked());
+  module.def("inspect", inspect);
+  module.def("trees_in", trees_in, Unlocked());
   module.def("merge", merge_events, Unlocked());
   module.def("count", count, Unlocked());
   module.def("store", store, Unlocked());

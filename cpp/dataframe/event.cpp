@@ -1,5 +1,11 @@
 // From a frame's branches, whatever their types, to one column with the whole event.
+#include <TFile.h>
+#include <TLeaf.h>
+#include <TTree.h>
+
 #include <atomic>
+#include <mutex>
+#include <set>
 
 #include "dataframe/columns.hpp"
 #include "event/errors.hpp"
@@ -13,7 +19,7 @@ using ROOT::RVecF, ROOT::RVecI, ROOT::RVecU;
 struct Arguments {
   RNode frame;
   const Input& input;
-  std::vector<std::string> names{};
+  std::vector<std::string> names{}, branches{};
 
   template <class Vector>
   void add_empty() {
@@ -27,6 +33,7 @@ struct Arguments {
     if (!frame.HasColumn(branch)) {
       throw std::runtime_error("the frame has no column " + branch + ", for " + leaf);
     }
+    branches.push_back(branch);
     const std::string type = frame.GetColumnType(branch);
     if (type == vector) return names.push_back(branch);
     if (item == "UInt_t" &&
@@ -46,6 +53,39 @@ struct Arguments {
   }
 };
 
+/// RDataFrame reads every file of a chain with the types of the first, and so misreads the others.
+class TypeCheck {
+ public:
+  explicit TypeCheck(std::vector<std::string> branches) : branches_(std::move(branches)) {}
+
+  /// `sample` is a file's name and its tree's, with a slash between.
+  void require_same(const std::string& sample) {
+    const std::lock_guard lock(mutex_);
+    const std::size_t suffix = sample.rfind(".root/");
+    const std::size_t slash = suffix == sample.npos ? sample.rfind('/') : sample.find('/', suffix);
+    if (slash == sample.npos || !seen_.insert(sample).second) return;
+    const std::string path = sample.substr(0, slash);
+    const std::unique_ptr<TFile> file(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+    TTree* tree = file ? file->Get<TTree>(sample.c_str() + slash + 1) : nullptr;
+    for (const std::string& name : tree ? branches_ : std::vector<std::string>()) {
+      const TLeaf* leaf = tree->GetLeaf(name.c_str());
+      if (!leaf) continue;
+      const auto& [type, first] = types_.try_emplace(name, leaf->GetTypeName(), path).first->second;
+      if (type != leaf->GetTypeName()) {
+        throw std::runtime_error(path + ": " + name + " is " + leaf->GetTypeName() + ", and " +
+                                 type + " in " + first +
+                                 "; RDataFrame needs a frame for each type");
+      }
+    }
+  }
+
+ private:
+  std::vector<std::string> branches_;
+  std::mutex mutex_;
+  std::set<std::string> seen_;
+  std::map<std::string, std::pair<std::string, std::string>> types_;  // and the file that had it
+};
+
 }  // namespace
 
 std::string new_hidden() {
@@ -53,8 +93,9 @@ std::string new_hidden() {
   return hidden(std::to_string(count++));
 }
 
-RNode define_event(RNode frame, const std::string& name, const Input& input,
+RNode define_event(RNode frame, const std::string& name, const Input& given,
                    const Selection& selection) {
+  const Input input = given.fitted_to([&](const std::string& one) { return frame.HasColumn(one); });
   const Assembler assemble(input, selection);
   Arguments arguments{frame, input};
   arguments.add_floats("Jet.", {"PT", "Eta", "Phi", "Mass"});
@@ -72,12 +113,19 @@ RNode define_event(RNode frame, const std::string& name, const Input& input,
   }
   arguments.add_floats("MissingET.", {"MET", "Phi"});
 
+  const auto types = std::make_shared<TypeCheck>(arguments.branches);
+  const auto check = [types](unsigned, const ROOT::RDF::RSampleInfo& sample) {
+    types->require_same(sample.AsString());
+    return true;
+  };
+  frame = arguments.frame.DefinePerSample(arguments.names.emplace_back(new_hidden()), check);
+
   using F = const RVecF&;
   using I = const RVecI&;
   const auto read = [assemble](F pt, F eta, F phi, F mass, F score, const RVecU& btag, I id, F e_pt,
                                F e_eta, F e_phi, F e_isolation, I e_charge, I e_id, F mu_pt,
                                F mu_eta, F mu_phi, F mu_isolation, I mu_charge, I mu_id, F met,
-                               F met_phi) {
+                               F met_phi, bool /*has_same_types*/) {
     const Columns::Integers bits(reinterpret_cast<const std::int32_t*>(btag.data()), btag.size());
     OwnedEvent event;
     try {
@@ -92,7 +140,7 @@ RNode define_event(RNode frame, const std::string& name, const Input& input,
     }
     return event;
   };
-  return arguments.frame.Define(name, read, arguments.names);
+  return frame.Define(name, read, arguments.names);
 }
 
 }  // namespace fourtop

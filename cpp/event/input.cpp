@@ -1,5 +1,8 @@
 #include "event/input.hpp"
 
+#include <cmath>
+
+#include "event/cuts.hpp"
 #include "event/errors.hpp"
 #include "event/kinematics.hpp"
 
@@ -7,6 +10,7 @@ namespace fourtop {
 namespace {
 
 constexpr double kJetRadius = 0.4;
+constexpr float kHardestJet = 100'000;  // twice the beam energy of the FCC-hh
 
 struct Known {
   const char *delphes, *nanoaod;
@@ -62,14 +66,16 @@ void require_length(const char* collection, std::size_t length, const Leaves&...
   if (((leaves.size() != length) || ...)) refuse(collection, " has leaves that differ in length");
 }
 
-void append(const char* name, std::int32_t flavour, const Columns::Leptons& c, int id_min,
-            std::vector<Lepton>& leptons) {
-  require_length(name, c.pt.size(), c.eta, c.phi, c.isolation, c.charge);
-  if (!c.id.empty()) require_length(name, c.pt.size(), c.id);
-  for (std::size_t i = 0; i < c.pt.size(); ++i) {
-    if (!c.id.empty() && c.id[i] < id_min) continue;
-    leptons.push_back({c.pt[i], c.eta[i], c.phi[i], c.isolation[i], c.charge[i], flavour});
-  }
+bool is_sound(const Lepton& l) { return std::isfinite(l.pt + l.eta + l.phi + l.isolation); }
+
+bool is_sound(const Jet& j, float score) {
+  return j.pt <= kHardestJet && std::isfinite(j.pt + j.eta + j.phi + j.mass + score);
+}
+
+float or_zero(float value) { return std::isfinite(value) ? value : 0; }
+
+float score_of(const Columns::Jets& jets, std::size_t i) {
+  return jets.score.empty() ? 0 : jets.score[i];
 }
 
 std::uint32_t tag_bits(float score, const std::vector<double>& least) {
@@ -107,6 +113,14 @@ bool Input::is_optional(const std::string& leaf) const {
          (is_nanoaod() && leaf == "Event.Weight");
 }
 
+Input Input::fitted_to(const std::function<bool(const std::string&)>& has) const {
+  Input fitted = *this;
+  if (!is_nanoaod()) return fitted;
+  if (!has("MET_pt") && has("PFMET_pt")) fitted.columns.emplace("MissingET", "PFMET");
+  if (!has(branch("Jet.Id"))) fitted.columns.emplace("Jet.Id", "");
+  return fitted;
+}
+
 Assembler::Assembler(const Input& input, const Selection& selection)
     : input_(input),
       overlap_radius_(input.overlap_radius.value_or(input.is_nanoaod() ? kJetRadius : 0)),
@@ -126,17 +140,71 @@ void Assembler::operator()(const Columns& columns, OwnedEvent& out) const {
   has_scores ? require_length("Jet", j.pt.size(), j.score)
              : require_length("Jet", j.pt.size(), j.btag);
   out.jets.clear();
+  bool are_sound = true;
   for (std::size_t i = 0; i < j.pt.size(); ++i) {
     const std::uint32_t bits = has_scores ? tag_bits(j.score[i], input_.btag_scores) : j.btag[i];
     out.jets.push_back({j.pt[i], j.eta[i], j.phi[i], j.mass[i], bits});
+    are_sound &= is_sound(out.jets.back(), score_of(j, i));
   }
   out.leptons.clear();
   append("Electron", kElectron, columns.electrons, input_.electron_id_min, out.leptons);
   append("Muon", kMuon, columns.muons, input_.muon_id_min, out.leptons);
   if (columns.met.empty() || columns.met_phi.empty()) refuse("MissingET.MET", " is empty");
   out.met = {columns.met[0], columns.met_phi[0]};
+  if (!std::isfinite(out.met.pt)) refuse_not_finite("MissingET.MET");
+  if (!std::isfinite(out.met.phi)) refuse_not_finite("MissingET.Phi");
   out.dropped_jets.clear();
-  if (overlap_radius_ > 0 || !j.id.empty()) drop_jets(j, out);
+  if (overlap_radius_ > 0 || !j.id.empty() || !are_sound) drop_jets(j, out);
+}
+
+void Assembler::append(const char* name, std::int32_t flavour, const Columns::Leptons& c,
+                       int id_min, std::vector<Lepton>& leptons) const {
+  require_length(name, c.pt.size(), c.eta, c.phi, c.isolation, c.charge);
+  if (!c.id.empty()) require_length(name, c.pt.size(), c.id);
+  for (std::size_t i = 0; i < c.pt.size(); ++i) {
+    if (!c.id.empty() && c.id[i] < id_min) continue;
+    const Lepton lepton{c.pt[i], c.eta[i], c.phi[i], c.isolation[i], c.charge[i], flavour};
+    is_sound(lepton) ? leptons.push_back(lepton) : refuse_unless_rejected(name, lepton);
+  }
+}
+
+bool Assembler::is_identified(std::int32_t jet_id) const {
+  if (!input_.is_nanoaod()) return jet_id >= input_.jet_id_min;
+  // Its bits are loose, tight, and tight with a lepton veto. Since 2017 the first is never set.
+  constexpr std::int32_t kLoose = 1, kTight = 2;
+  return (input_.jet_id_min & ~(jet_id | (jet_id & kTight ? kLoose : 0))) == 0;
+}
+
+void Assembler::refuse_not_finite(const std::string& leaf) const {
+  throw DataError(input_.branch(leaf) + " holds a value that is not finite");
+}
+
+/// A value that is not finite is harmless if the object fails the cuts whatever that value is.
+void Assembler::refuse_unless_rejected(const char* name, const Lepton& l) const {
+  const Lepton kindest{l.pt, or_zero(l.eta), 0, or_zero(l.isolation), l.charge, l.flavour};
+  Objects selected;
+  select_objects_({{}, {&kindest, 1}, {}}, selected);
+  if (std::isfinite(l.pt) && selected.leptons.empty()) return;
+  refuse_not_finite(name + std::string(!std::isfinite(l.pt)    ? ".PT"
+                                       : !std::isfinite(l.eta) ? ".Eta"
+                                       : !std::isfinite(l.phi) ? ".Phi"
+                                                               : ".IsolationVar"));
+}
+
+void Assembler::refuse_unless_rejected(const Jet& j, float score) const {
+  if (!std::isfinite(j.pt)) refuse_not_finite("Jet.PT");
+  if (j.pt > kHardestJet) {
+    throw DataError(input_.branch("Jet.PT") + " is " + std::to_string(std::llround(j.pt)) +
+                    ", more than any beam's energy; momenta must be in GeV, not MeV");
+  }
+  const Jet kindest{static_cast<float>(j.pt / kStoredJetShare), or_zero(j.eta), 0, 0, j.btag};
+  Objects selected;
+  select_objects_({{&kindest, 1}, {}, {}}, selected);
+  if (selected.n_jets() == 0) return;
+  refuse_not_finite(!std::isfinite(score)   ? "Jet.BTag"
+                    : !std::isfinite(j.eta) ? "Jet.Eta"
+                    : !std::isfinite(j.phi) ? "Jet.Phi"
+                                            : "Jet.Mass");
 }
 
 void Assembler::drop_jets(const Columns::Jets& columns, OwnedEvent& out) const {
@@ -150,8 +218,13 @@ void Assembler::drop_jets(const Columns::Jets& columns, OwnedEvent& out) const {
       return delta_r(jet.eta, principal_angle(jet.phi), lepton.eta, principal_angle(lepton.phi)) <
              overlap_radius_;
     };
-    const bool is_identified = columns.id.empty() || columns.id[i] >= input_.jet_id_min;
-    if (is_identified && std::ranges::none_of(selected.leptons, is_near)) {
+    bool is_kept = (columns.id.empty() || is_identified(columns.id[i])) &&
+                   std::ranges::none_of(selected.leptons, is_near);
+    if (is_kept && !is_sound(jet, score_of(columns, i))) {
+      refuse_unless_rejected(jet, score_of(columns, i));
+      is_kept = false;
+    }
+    if (is_kept) {
       out.jets[kept++] = jet;
     } else {
       out.dropped_jets.push_back(static_cast<std::int32_t>(i));

@@ -28,6 +28,10 @@ struct Input {
   /// Whether a file may lack that branch.
   bool is_optional(const std::string& leaf) const;
 
+  /// For a file that `has` these branches: late versions of NanoAOD have renamed MET, and no jet
+  /// ID.
+  Input fitted_to(const std::function<bool(const std::string&)>& has) const;
+
   static std::vector<std::string> leaves();
 };
 
@@ -80,11 +84,17 @@ class Assembler {
   /// Throws std::invalid_argument if `input` makes no sense.
   Assembler(const Input& input, const Selection& selection);
 
-  /// Throws DataError if the leaves do not fit together.
+  /// Throws DataError if the leaves do not fit together, or a value that matters is impossible.
   void operator()(const Columns& columns, OwnedEvent& out) const;
 
  private:
+  void append(const char* name, std::int32_t flavour, const Columns::Leptons& columns, int id_min,
+              std::vector<Lepton>& leptons) const;
+  bool is_identified(std::int32_t jet_id) const;
   void drop_jets(const Columns::Jets& jets, OwnedEvent& out) const;
+  void refuse_unless_rejected(const char* name, const Lepton& lepton) const;
+  void refuse_unless_rejected(const Jet& jet, float score) const;
+  [[noreturn]] void refuse_not_finite(const std::string& leaf) const;
 
   Input input_;
   double overlap_radius_;

@@ -1,18 +1,13 @@
 // −2 ln L over that of the saturated model, with its exact gradient and Hessian.
 #pragma once
 
-#include "likelihood/model.hpp"
+#include "likelihood/bin.hpp"
 
 namespace fourtop::likelihood {
 
-/// Each bin's own nuisance γ is profiled in closed form, so it is no parameter. For one thread.
+/// The bins' own nuisances are profiled in closed form, so they are no parameters. For one thread.
 class Deviance {
  public:
-  struct Bin {
-    double signal, background, gamma;  // the bin expects signal + gamma × background
-    double by_s, by_b, by_ss, by_sb, by_bb;
-  };
-
   explicit Deviance(const Model& model);
 
   double value(const double* point, const double* data);
@@ -23,24 +18,21 @@ class Deviance {
   const std::vector<Bin>& bins() const { return bins_; }
 
  private:
-  /// What one histogram adds to the signal or to the background.
-  struct Term {
-    const double* histogram;
-    int process, multiplier;
-  };
-
-  void find_multipliers(const double* interests);
   void add_term_derivatives(std::size_t index, double* hessian);
 
   const Model& model_;
-  std::vector<Term> terms_;
   std::vector<Bin> bins_;
   std::vector<double> point_, pulls_;
-  std::vector<double> multipliers_;  // value, gradient and Hessian of each monomial, then of ttH
-  std::vector<double> factors_;      // for each process
-  std::vector<double> shapes_;       // [term][bin], at the present shape nuisances
-  std::vector<double> jacobians_;    // [signal or background][parameter][bin]
-  std::vector<double> scratch_;
+  std::vector<Curve> even_weights_;  // for each shape nuisance
+  std::vector<double> monomials_;    // the value of each
+  std::vector<double>
+      multiplier_;  // the gradient of one term's scale, by the parameters of interest
+  std::vector<double> by_shape_;
+  std::vector<double> factors_, scales_;  // for each term: without its polynomial, and with it
+  std::vector<double> shapes_;            // [term][bin], at the present shape nuisances
+  std::vector<double> rows_;              // [part][bin]: the raw rates, and later the slopes
+  std::vector<double> bends_;             // [part][part][bin]
+  std::vector<double> jacobian_;          // [parameter][part][bin]
 };
 
 }  // namespace fourtop::likelihood

@@ -1,33 +1,47 @@
-// A binned model in HistFactory's form, whose signal is a polynomial in the parameters of interest.
+// A binned model in HistFactory's form, whose rates are polynomials in the parameters of interest.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
 namespace fourtop::likelihood {
 
-/// A histogram has 1 + 2 n_shapes rows of n_bins: the nominal one, then (up − down) / 2 for each
-/// shape nuisance, then (up + down) / 2 − nominal for each.
-///
+/// What a bin expects. Each part comes from other simulated events, and so has its own nuisance γ.
+enum Part { kStandard, kChange, kBackground, kParts };
+
+/// Sums over bins go four at a time, in the same order on every processor.
+using Lane = double __attribute__((vector_size(32), aligned(8), may_alias));
+inline constexpr int kLaneSize = 4;
+
+/// One entry of a sparse row.
+struct Entry {
+  int index;
+  double value;
+};
+
+/// A histogram, times a polynomial, times exp(Σ log_factor × nuisance).
+struct Term {
+  Part part;
+  /// 1 + 2 n_shapes rows of `row_size`: the nominal one, then (up − down) / 2 for each shape
+  /// nuisance, then (up + down) / 2 − nominal for each.
+  std::vector<double> histogram;
+  std::vector<Entry> polynomial;   // by monomial
+  std::vector<Entry> log_factors;  // by nuisance, rising; none is that of a shape
+};
+
 /// A point lists the parameters of interest, the shape nuisances and the other nuisances.
-/// A data set lists the counts, the centres of the bins' own nuisances, and those of the others.
+/// A data set lists the counts, the centres of each part's γ, and those of the other nuisances.
 struct Model {
-  int n_interests, n_nuisances, n_shapes, n_bins;
-  std::vector<int> exponents;             // [monomial][interest]; the first is the constant
-  std::vector<double> signal;             // a histogram for each monomial
-  std::vector<double> tth;                // the scale of ttH: a coefficient for each monomial
-  std::vector<double> backgrounds;        // a histogram for each
-  std::vector<std::uint8_t> follows_tth;  // for each background
-  std::vector<double> log_factors;        // [the signal, then each background][nuisance]
-  std::vector<double> errors;             // of each bin's background, relative
-  std::vector<double> signal_cushions, background_cushions;  // see `cushion` in deviance.cpp
+  int n_interests, n_nuisances, n_shapes, n_bins, n_monomials;
+  std::vector<int> exponents;  // [monomial][interest]
+  std::vector<Term> terms;
+  std::vector<double> errors;                                // [part][bin], relative
+  std::vector<double> signal_cushions, background_cushions;  // see `cushion` in bin.hpp
   std::vector<double> lower, upper;                          // of the parameters of interest
 
   int n_parameters() const { return n_interests + n_nuisances; }
-  int n_monomials() const { return static_cast<int>(tth.size()); }
-  int n_backgrounds() const { return static_cast<int>(follows_tth.size()); }
-  int histogram_size() const { return (1 + 2 * n_shapes) * n_bins; }
-  int data_size() const { return 2 * n_bins + n_nuisances; }
+  int n_lanes() const { return (n_bins + kLaneSize - 1) / kLaneSize; }
+  int row_size() const { return n_lanes() * kLaneSize; }
+  int data_size() const { return (1 + kParts) * n_bins + n_nuisances; }
 };
 
 }  // namespace fourtop::likelihood

@@ -9,15 +9,17 @@ namespace {
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr int kMaxSteps = 400;
-constexpr double kTolerance = 1e-8;  // of the distance to the minimum, relative above 1
 // The least is not zero, since a coefficient can have no effect at all.
 constexpr double kLeastDamping = 1e-9, kFirstDamping = 1e-3, kMostDamping = 1e12;
 constexpr double kLeastCurvature = 1e-3;
+// Of a nuisance. A longer step could leap to a false minimum, where a shape has emptied the bins.
+constexpr double kLongestStep = 2;
 
 }  // namespace
 
-Newton::Newton(const Model& model)
+Newton::Newton(const Model& model, double tolerance)
     : model_(model),
+      tolerance_(tolerance),
       deviance_(model),
       gradient_(model.n_parameters()),
       hessian_(gradient_.size() * gradient_.size()),
@@ -62,14 +64,20 @@ double Newton::minimise(double* point, const bool* is_free, const double* data) 
       if (is_free[j] && !is_held) moving_.push_back(j);
     }
     double fall = find_step(kLeastDamping);
-    if (fall < kTolerance * std::max(1.0, value)) return value;
+    if (fall < tolerance_ * std::max(1.0, value)) return value - fall;
 
     for (;; damping = std::max(kFirstDamping, 5 * damping)) {
       if (damping > kMostDamping) return kNaN;
       if (damping > kLeastDamping) fall = find_step(damping);
       if (std::isnan(fall)) continue;
       std::copy_n(point, trial_.size(), trial_.begin());
-      for (std::size_t i = 0; i < moving_.size(); ++i) trial_[moving_[i]] += step_[i];
+      double longest = kLongestStep;
+      for (std::size_t i = 0; i < moving_.size(); ++i) {
+        if (moving_[i] >= m.n_interests) longest = std::max(longest, std::abs(step_[i]));
+      }
+      for (std::size_t i = 0; i < moving_.size(); ++i) {
+        trial_[moving_[i]] += step_[i] * kLongestStep / longest;
+      }
       for (int a = 0; a < m.n_interests; ++a) {
         if (is_free[a]) trial_[a] = std::clamp(trial_[a], m.lower[a], m.upper[a]);
       }

@@ -8,7 +8,8 @@ namespace fourtop::likelihood {
 /// For one thread.
 class Newton {
  public:
-  explicit Newton(const Model& model);
+  /// It stops once the minimum is nearer than `tolerance`, which is relative above a deviance of 1.
+  Newton(const Model& model, double tolerance);
 
   /// Moves the free parameters of `point` to a local minimum. Returns the deviance there, or NaN
   /// if it has not converged.
@@ -19,6 +20,7 @@ class Newton {
   double find_step(double damping);
 
   const Model& model_;
+  double tolerance_;
   Deviance deviance_;
   std::vector<int> moving_;
   std::vector<double> gradient_, hessian_, cholesky_, step_, trial_;

@@ -1,8 +1,12 @@
+// Baskets on disk are unpacked here, since ROOT trusts their headers and crashes on a damaged one.
+// The layout is that of TKey::Streamer, TBasket::Streamer and TBasket::WriteBuffer.
 #include "selection/basket.hpp"
 
+#include <RZip.h>
 #include <TBasket.h>
 #include <TBranch.h>
 #include <TFile.h>
+#include <TLeaf.h>
 
 #include <algorithm>
 #include <optional>
@@ -20,106 +24,124 @@ namespace {
 
 using Data = std::optional<std::span<const char>>;
 
-thread_local std::vector<char> unpacked;
+constexpr int kBlockHeader = 9;
 
-/// `offset_of` counts from the start of the key, and is null if all entries are of one size.
-template <class OffsetOf>
-void fill_starts(int n_entries, int n_bytes, int key_size, const OffsetOf* offset_of,
-                 std::vector<std::int32_t>& starts) {
-  starts.resize(n_entries + 1);
-  for (int i = 0; i < n_entries; ++i) {
-    starts[i] = offset_of ? (*offset_of)(i)-key_size : i * (n_bytes / n_entries);
-  }
-  starts.back() = n_bytes;
-}
+thread_local std::vector<char> packed, unpacked;
 
-Data read_with_root(TBranch& branch, int index, std::vector<std::int32_t>& starts) {
-  TBasket* basket = branch.GetBasket(index);
-  if (!basket || !basket->GetBufferRef()) return {};
-  const int key_size = basket->GetKeylen(), last = basket->GetLast();
-  if (last < key_size || last > basket->GetBufferRef()->BufferSize()) return {};
-  const char* buffer = basket->GetBufferRef()->Buffer();
-  unpacked.assign(buffer + key_size, buffer + last);
-  const Int_t* offsets = basket->GetEntryOffset();
-  const auto offset_of = [=](int i) { return offsets[i]; };
-  fill_starts(basket->GetNevBuf(), last - key_size, key_size, offsets ? &offset_of : nullptr,
-              starts);
-  branch.DropBaskets("all");
-  return unpacked;
-}
-
+bool unpack_block(std::span<char> block, std::span<char> target) {
 #ifdef FOURTOP_LIBDEFLATE
-/// Delphes compresses with zlib, which takes half of a selection's time; libdeflate is nearly twice
-/// as fast. This takes a basket in one zlib block, and leaves any other, or a damaged one, to ROOT.
-/// The layout is that of TKey::Streamer and TBasket::Streamer.
-Data read_with_libdeflate(TBranch& branch, int index, std::vector<std::int32_t>& starts) {
-  constexpr int kUnpackedSizeAt = 6, kKeySizeAt = 14, kShortestKey = 48, kBlockHeader = 9;
-  constexpr int kEntriesFromEnd = 9, kLastFromEnd = 5, kLargestBlock = 0xffffff;
-  thread_local std::vector<char> packed;
+  // Delphes compresses with zlib, which takes half of a selection's time. This is twice as fast.
   thread_local const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)>
       inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  if (inflater && block[0] == 'Z' && block[1] == 'L') {
+    const auto stream = block.subspan(kBlockHeader);
+    return libdeflate_zlib_decompress(inflater.get(), stream.data(), stream.size(), target.data(),
+                                      target.size(), nullptr) == LIBDEFLATE_SUCCESS;
+  }
+#endif
+  int size = block.size(), room = target.size(), made = 0;
+  R__unzip(&size, reinterpret_cast<unsigned char*>(block.data()), &room,
+           reinterpret_cast<unsigned char*>(target.data()), &made);
+  return made == std::ssize(target);
+}
 
+/// What follows a key, which says that it unpacks to `size` bytes.
+Data unpack(std::span<char> blocks, std::int64_t size) {
+  if (size == std::ssize(blocks)) return blocks;
+  std::int64_t done = 0;
+  while (done < size) {
+    if (blocks.size() < kBlockHeader) return {};
+    const auto size_at = [&](int place) {
+      const auto* bytes = reinterpret_cast<const unsigned char*>(&blocks[place]);
+      return bytes[0] | bytes[1] << 8 | bytes[2] << 16;
+    };
+    const int taken = kBlockHeader + size_at(3), made = size_at(6);
+    if (taken > std::ssize(blocks) || made == 0 || made > size - done) return {};
+    unpacked.resize(done + made);
+    if (!unpack_block(blocks.first(taken), std::span(unpacked).subspan(done))) return {};
+    blocks = blocks.subspan(taken);
+    done += made;
+  }
+  return done == size ? Data(std::span(unpacked).first(size)) : Data();
+}
+
+/// After the numbers may come a count, and then where each entry starts, from the key's start.
+bool read_starts(std::span<const char> table, std::int64_t n_entries, int key_size,
+                 std::vector<std::int32_t>& starts) {
+  if (table.empty()) return true;
+  if (std::ssize(table) < 4 * (n_entries + 1)) return false;
+  starts.resize(n_entries);
+  const bool holds_sizes = from_big_endian<Int_t>(&table[4]) == 0;  // with kGenerateOffsetMap
+  for (std::int64_t i = 0; i < n_entries; ++i) {
+    const auto value = from_big_endian<UInt_t>(&table[4 * (i + 1)]);
+    starts[i] = holds_sizes ? value + (i ? starts[i - 1] : 0) : value - key_size;
+  }
+  return true;
+}
+
+Data read_from_disk(TBranch& branch, int index, std::int64_t n_entries,
+                    std::vector<std::int32_t>& starts) {
+  constexpr int kUnpackedSizeAt = 6, kKeySizeAt = 14, kShortestKey = 48;
+  constexpr int kEntriesFromEnd = 9, kLastFromEnd = 5;
+  TFile* file = branch.GetFile();
   const int size = branch.GetBasketBytes()[index];
-  if (!inflater ||
-      branch.GetCompressionAlgorithm() > ROOT::RCompressionSetting::EAlgorithm::kZLIB ||
-      branch.GetIOFeatures().Test(ROOT::Experimental::EIOFeatures::kGenerateOffsetMap) ||
-      index == branch.GetWriteBasket() || size < kShortestKey || size > kLargestBlock) {
-    return {};
-  }
+  if (!file || size < kShortestKey || size > file->GetEND()) return {};
   packed.resize(size);
-  if (branch.GetFile()->ReadBuffer(packed.data(), branch.GetBasketSeek(index), size)) return {};
-  const int unpacked_size = from_big_endian<Int_t>(&packed[kUnpackedSizeAt]);
+  if (file->ReadBuffer(packed.data(), branch.GetBasketSeek(index), size)) return {};
   const int key_size = from_big_endian<Short_t>(&packed[kKeySizeAt]);
-  const int stream = key_size + kBlockHeader;
-  if (key_size < kShortestKey || stream >= size || unpacked_size < 0 ||
-      unpacked_size > kLargestBlock) {
+  if (key_size < kShortestKey || key_size > size ||
+      from_big_endian<Int_t>(&packed[key_size - kEntriesFromEnd]) != n_entries) {
     return {};
   }
-  const auto* block = reinterpret_cast<const unsigned char*>(&packed[key_size]);
-  if (block[0] != 'Z' || block[1] != 'L' ||
-      (block[3] | block[4] << 8 | block[5] << 16) != size - stream)
-    return {};
-  unpacked.resize(unpacked_size);
-  if (libdeflate_zlib_decompress(inflater.get(), &packed[stream], size - stream, unpacked.data(),
-                                 unpacked_size, nullptr) != LIBDEFLATE_SUCCESS) {
-    return {};
-  }
-
-  // After the numbers, unless entries are of one size, come a count and the entries' offsets.
-  const std::int64_t n_entries = from_big_endian<Int_t>(&packed[key_size - kEntriesFromEnd]);
   const std::int64_t n_bytes =
       from_big_endian<UInt_t>(&packed[key_size - kLastFromEnd]) - std::int64_t{key_size};
-  const bool has_offsets = branch.GetEntryOffsetLen() > 0;
-  const std::int64_t needed = n_bytes + (has_offsets ? 4 * (n_entries + 1) : 0);
-  if (n_entries <= 0 || n_entries > unpacked_size || n_bytes < 0 || needed > unpacked_size)
+  const Data whole = unpack(std::span(packed).subspan(key_size),
+                            from_big_endian<UInt_t>(&packed[kUnpackedSizeAt]));
+  if (!whole || n_bytes < 0 || n_bytes > std::ssize(*whole) ||
+      !read_starts(whole->subspan(n_bytes), n_entries, key_size, starts)) {
     return {};
-  const char* offsets = unpacked.data() + n_bytes;
-  const auto offset_of = [=](int i) { return from_big_endian<Int_t>(offsets + 4 * (i + 1)); };
-  fill_starts(n_entries, n_bytes, key_size, has_offsets ? &offset_of : nullptr, starts);
-  return std::span(unpacked).first(n_bytes);
+  }
+  return whole->first(n_bytes);
 }
-#else
-Data read_with_libdeflate(TBranch&, int, std::vector<std::int32_t>&) { return {}; }
-#endif
+
+/// The last basket of a tree that was not flushed is stored within the tree.
+Data read_from_tree(TBranch& branch, int index, std::int64_t n_entries,
+                    std::vector<std::int32_t>& starts) {
+  TBasket* basket = branch.GetBasket(index);
+  if (!basket || !basket->GetBufferRef() || basket->GetNevBuf() != n_entries) return {};
+  const int key_size = basket->GetKeylen(), last = basket->GetLast();
+  if (last < key_size || last > basket->GetBufferRef()->BufferSize()) return {};
+  // ROOT gets the offsets wrong where it makes them from the counter, so the caller does that.
+  const bool is_counted = static_cast<TLeaf*>(branch.GetListOfLeaves()->First())->GetLeafCount();
+  if (const Int_t* offsets = is_counted ? nullptr : basket->GetEntryOffset()) {
+    for (std::int64_t i = 0; i < n_entries; ++i) starts.push_back(offsets[i] - key_size);
+  }
+  return std::span(basket->GetBufferRef()->Buffer() + key_size, last - key_size);
+}
 
 }  // namespace
+
+void refuse_damaged(const TBranch& branch) {
+  throw DataError(std::string("branch ") + branch.GetName() +
+                  " cannot be read, so the file is damaged; copy it again");
+}
 
 Basket read_basket(TBranch& branch, std::int64_t entry, std::vector<std::int32_t>& starts) {
   const HeldRootMessages messages;
   const std::span firsts(branch.GetBasketEntry(), branch.GetWriteBasket() + 1);
   const auto next = std::ranges::upper_bound(firsts, entry);
-  const int index = static_cast<int>(next - firsts.begin()) - 1;
-  Data data;
-  if (index >= 0) data = read_with_libdeflate(branch, index, starts);
-  if (index >= 0 && !data) data = read_with_root(branch, index, starts);
   const std::int64_t end = next == firsts.end() ? branch.GetEntries() : *next;
-  if (!data || !messages.first_error().empty() || entry >= end ||
-      std::ssize(starts) - 1 != end - firsts[index] || starts.front() != 0 ||
-      !std::ranges::is_sorted(starts)) {
-    throw DataError(std::string("branch ") + branch.GetName() +
-                    " cannot be read, so the file is damaged; copy it again");
+  if (next == firsts.begin() || entry >= end) refuse_damaged(branch);
+  const int index = static_cast<int>(next - firsts.begin()) - 1;
+  const auto read = next == firsts.end() ? read_from_tree : read_from_disk;
+  starts.clear();
+  const Data data = read(branch, index, end - firsts[index], starts);
+  if (!data || !messages.first_error().empty()) refuse_damaged(branch);
+  if (!starts.empty()) {
+    starts.push_back(data->size());
+    if (starts.front() != 0 || !std::ranges::is_sorted(starts)) refuse_damaged(branch);
   }
-  return {firsts[index], *data};
+  return {firsts[index], end, *data};
 }
 
 }  // namespace fourtop

@@ -3,9 +3,6 @@
 #include <TBranchElement.h>
 #include <TLeaf.h>
 
-#include <algorithm>
-#include <cmath>
-#include <limits>
 #include <string>
 
 #include "event/errors.hpp"
@@ -29,7 +26,10 @@ void decode(std::span<const char> bytes, std::vector<T>& values, std::span<std::
 // Only these hold bare numbers; the baskets of any other branch have headers among them.
 bool is_flat(TBranch& branch) {
   const auto* element = dynamic_cast<TBranchElement*>(&branch);
-  if (element) return element->GetType() == TBranchElement::kClonesMemberNode;
+  if (element) {
+    const int type = element->GetType();
+    return type == TBranchElement::kClonesMemberNode || type == TBranchElement::kClonesNode;
+  }
   return branch.IsA() == TBranch::Class() && branch.GetNleaves() == 1;
 }
 
@@ -66,24 +66,27 @@ void Leaf<T>::load_basket(std::int64_t entry) {
   first_ = end_ = 0;
   const Basket basket = read_basket(*branch_, entry, starts_);
   decode_(basket.data, values_, starts_);
+  if (starts_.empty()) count_starts(basket.first_entry, basket.end_entry);
   first_ = basket.first_entry;
-  end_ = first_ + std::ssize(starts_) - 1;
-  if constexpr (std::is_floating_point_v<T>) keep_finite_from(entry);
+  end_ = basket.end_entry;
 }
 
+/// Entries of one size need no offsets, and kGenerateOffsetMap leaves them to the counter's branch.
 template <class T>
-void Leaf<T>::keep_finite_from(std::int64_t entry) {
-  const auto is_bad = [](T value) { return !(std::abs(value) <= std::numeric_limits<T>::max()); };
-  int any = 0;  // no early exit, so that the loop is vectorised
-  for (const T value : values_) any |= is_bad(value);
-  if (!any) return;
-  // Serve only the entries before the fault, so that it is reported with its own.
-  starts_.erase(starts_.begin(), starts_.begin() + (entry - first_));
-  const auto bad = std::find_if(values_.begin() + starts_[0], values_.end(), is_bad);
-  first_ = entry;
-  end_ = entry + (std::ranges::upper_bound(starts_, bad - values_.begin()) - starts_.begin()) - 1;
-  if (end_ == entry)
-    throw DataError(std::string(branch_->GetName()) + " holds a value that is not finite");
+void Leaf<T>::count_starts(std::int64_t first, std::int64_t end) {
+  const auto* leaf = static_cast<TLeaf*>(branch_->GetListOfLeaves()->First());
+  if (!counter_ && leaf->GetLeafCount()) {
+    counter_ = std::make_unique<Leaf<std::int32_t>>(leaf->GetLeafCount()->GetBranch());
+  }
+  std::int64_t total = 0;
+  starts_.assign(1, 0);
+  for (std::int64_t entry = first; entry < end; ++entry) {
+    const auto count = counter_ ? counter_->at(entry) : std::span<const std::int32_t>();
+    const std::int64_t size = std::int64_t{leaf->GetLenStatic()} * (count.empty() ? 1 : count[0]);
+    if (size < 0 || size > std::ssize(values_) - total) refuse_damaged(*branch_);
+    starts_.push_back(total += size);
+  }
+  if (total != std::ssize(values_)) refuse_damaged(*branch_);
 }
 
 template class Leaf<float>;

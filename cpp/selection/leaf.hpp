@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -17,7 +18,7 @@ class Leaf {
   /// A null branch is an optional leaf that the file lacks: it is empty in every entry.
   explicit Leaf(TBranch* branch);
 
-  /// The values in one entry, valid until the next call. Throws DataError if one is not finite.
+  /// The values in one entry, valid until the next call. Throws DataError if it is damaged.
   std::span<const T> at(std::int64_t entry) {
     if (entry < first_ || entry >= end_) {
       if (!branch_) return {};
@@ -32,7 +33,7 @@ class Leaf {
 
  private:
   void load_basket(std::int64_t entry);
-  void keep_finite_from(std::int64_t entry);
+  void count_starts(std::int64_t first, std::int64_t end);
 
   TBranch* branch_;
   bool is_stored_as_real_ = false;
@@ -40,6 +41,7 @@ class Leaf {
   std::int64_t first_ = 0, end_ = 0;
   std::vector<std::int32_t> starts_;
   std::vector<T> values_;
+  std::unique_ptr<Leaf<std::int32_t>> counter_;  // made when a basket first needs it
 };
 
 extern template class Leaf<float>;

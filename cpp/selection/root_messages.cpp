@@ -40,7 +40,6 @@ std::string HeldRootMessages::first_error() const {
 
 void HeldRootMessages::handle(int level, bool abort, const char* location, const char* text) {
   if (!holder || abort) return usual_handler(level, abort, location, text);
-  if (std::string_view(text).starts_with("no dictionary for class")) return;
   holder->held_.push_back({level, location ? location : "", text});
 }
 

@@ -7,8 +7,7 @@ namespace fourtop {
 
 /// Holds back what ROOT prints from this thread while it lives.
 ///
-/// If an exception ends the scope, its message replaces ROOT's. Otherwise they are printed then,
-/// except the "no dictionary" line for each Delphes class, which we read without libDelphes.
+/// If an exception ends the scope, its message replaces ROOT's. Otherwise they are printed then.
 class HeldRootMessages {
  public:
   HeldRootMessages();
@@ -18,6 +17,8 @@ class HeldRootMessages {
 
   /// The first error that ROOT gave, or an empty string.
   std::string first_error() const;
+
+  void forget() { held_.clear(); }
 
  private:
   struct Message {

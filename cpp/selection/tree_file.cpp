@@ -4,6 +4,7 @@
 #include <TKey.h>
 #include <TTree.h>
 
+#include <cmath>
 #include <limits>
 
 #include "event/errors.hpp"
@@ -18,6 +19,7 @@ using Floats = Leaf<float>;
 using Integers = Leaf<std::int32_t>;
 
 constexpr std::int64_t kRemoteCacheBytes = 30'000'000;
+constexpr std::int64_t kFirstEntries = 100;
 
 /// Looks branches up, and remembers the needed ones that are absent so as to name them all at once.
 struct Branches {
@@ -135,20 +137,43 @@ struct ParticleLeaves {
   }
 };
 
-std::string trees_in(TFile& file) {
-  std::string names;
+std::unique_ptr<TFile> open_file(const std::string& path) {
+  return std::unique_ptr<TFile>(TFile::Open(path.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+}
+
+std::vector<std::string> trees_in(TFile& file) {
+  std::vector<std::string> names;
   for (const TObject* key : *file.GetListOfKeys()) {
     const std::string name = key->GetName(), kind = static_cast<const TKey*>(key)->GetClassName();
-    if (kind == "TTree" && (names + ",").find(" " + name + ",") == names.npos) names += ", " + name;
+    if (kind == "TTree" && std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  return names.empty() ? "none" : names.substr(2);
+  return names;
+}
+
+std::string explain_missing_tree(TFile& file, const std::string& name) {
+  const TKey* key = file.GetKey(name.c_str());
+  if (key && std::string_view(key->GetClassName()).ends_with("RNTuple")) {
+    return name + " is an RNTuple, and fourtop reads TTrees; convert it with RDataFrame's Snapshot";
+  }
+  std::string others;
+  for (const std::string& other : trees_in(file)) others += ", " + other;
+  return "there is no tree named " + name + " in it" +
+         (others.empty() ? ", nor any other"
+                         : ", but " + others.substr(2) + "; give the `tree` or the `format`");
 }
 
 }  // namespace
 
+std::vector<std::string> trees_in(const std::string& path) {
+  HeldRootMessages messages;
+  const auto file = open_file(path);
+  messages.forget();
+  return file && !file->IsZombie() ? trees_in(*file) : std::vector<std::string>();
+}
+
 struct TreeFile::Leaves {
   Assembler assemble;
-  bool is_nanoaod;
+  Input input;
   JetLeaves jets;
   LeptonLeaves electrons, muons;
   Floats met, met_phi, weight;
@@ -157,36 +182,45 @@ struct TreeFile::Leaves {
 
   Leaves(Branches& b, const Selection& selection)
       : assemble(b.input, selection),
-        is_nanoaod(b.input.is_nanoaod()),
+        input(b.input),
         jets(b),
         electrons(b, "Electron"),
         muons(b, "Muon"),
         met(b.find("MissingET.MET")),
         met_phi(b.find("MissingET.Phi")),
         weight(b.find("Event.Weight")),
-        weights{Floats(b.find("Weight.Weight"))},
         particles(b) {
+    weights.emplace_back(b.find("Weight.Weight"));
     for (const std::string& name : b.input.more_weights) weights.emplace_back(b.named(name, false));
+  }
+
+  /// Of Event.Weight, or of the entry of Weight.Weight that is the nominal one.
+  float weight_of(std::int64_t entry, std::optional<std::size_t> nominal) {
+    if (!nominal && !weight.exists()) return 1;
+    const auto values = (nominal ? weights[0] : weight).at(entry);
+    const std::size_t place = nominal.value_or(0);
+    if (place < values.size() && std::isfinite(values[place])) return values[place];
+    throw DataError(input.branch(nominal ? "Weight.Weight" : "Event.Weight") +
+                    (values.empty()           ? " is empty"
+                     : place >= values.size() ? " has no entry " + std::to_string(place)
+                                              : " holds a value that is not finite"));
   }
 
   void read(std::int64_t i, Reconstructed& out) {
     assemble({jets.at(i), electrons.at(i), muons.at(i), met.at(i), met_phi.at(i)}, out);
-    const auto values = weight.at(i);
-    if (values.empty() && weight.exists()) throw DataError("Event.Weight is empty");
-    out.weight = values.empty() ? 1 : values[0];
   }
 
-  void read_weights(std::int64_t entry, float own, std::vector<float>& out) {
-    out.clear();
+  void append_weights(std::int64_t entry, float own, std::vector<float>& out) {
+    const float unit = input.is_nanoaod() ? own : 1;  // NanoAOD has ratios to the event's weight
     for (Floats& leaf : weights) {
-      // NanoAOD has ratios to the event's own weight.
-      for (const float value : leaf.at(entry)) out.push_back(is_nanoaod ? value * own : value);
+      for (const float value : leaf.at(entry)) out.push_back(value * unit);
     }
   }
 };
 
-TreeFile::TreeFile(std::string path, const Input& input, const Selection& selection)
-    : path_(std::move(path)), is_remote_(!path_.starts_with('/')) {
+TreeFile::TreeFile(std::string path, const Input& input, const Selection& selection,
+                   std::optional<std::size_t> nominal)
+    : path_(std::move(path)), is_remote_(!path_.starts_with('/')), nominal_(nominal) {
   try {
     open(input, selection);
   } catch (const DataError& error) {
@@ -197,8 +231,8 @@ TreeFile::TreeFile(std::string path, const Input& input, const Selection& select
 TreeFile::~TreeFile() = default;
 
 void TreeFile::open(const Input& input, const Selection& selection) {
-  const HeldRootMessages messages;
-  file_.reset(TFile::Open(path_.c_str(), "READ_WITHOUT_GLOBALREGISTRATION"));
+  HeldRootMessages messages;
+  file_ = open_file(path_);
   // ROOT salvages what it can of an unfinished file, which would shrink the sample silently.
   if (!file_ || file_->IsZombie() || file_->TestBit(TFile::kRecovered)) {
     const std::string reason = messages.first_error();
@@ -208,14 +242,13 @@ void TreeFile::open(const Input& input, const Selection& selection) {
                     (reason.empty() ? "" : " (ROOT: " + reason + ")"));
   }
   tree_ = file_->Get<TTree>(input.tree_name().c_str());
-  if (!messages.first_error().empty()) {
+  if (!tree_ && !messages.first_error().empty()) {
     throw DataError("the file is damaged; copy it again (ROOT: " + messages.first_error() + ")");
   }
-  if (!tree_) {
-    throw DataError("there is no tree named " + input.tree_name() + " in it, but " +
-                    trees_in(*file_) + "; give the `tree` or the `format`");
-  }
-  Branches branches{*tree_, input};
+  if (!tree_) throw DataError(explain_missing_tree(*file_, input.tree_name()));
+  const Input fitted =
+      input.fitted_to([&](const std::string& name) { return tree_->GetBranch(name.c_str()); });
+  Branches branches{*tree_, fitted};
   leaves_ = std::make_unique<Leaves>(branches, selection);
   if (!branches.missing.empty()) {
     throw DataError(
@@ -228,6 +261,9 @@ void TreeFile::open(const Input& input, const Selection& selection) {
     for (TBranch* branch : branches.found) tree_->AddBranchToCache(branch);
     tree_->StopCacheLearningPhase();
   }
+  // ROOT complains of classes that it lacks, or knows from another version of Delphes. We use
+  // none of them, and check every basket that we read.
+  messages.forget();
 }
 
 template <class Read>
@@ -241,40 +277,70 @@ void TreeFile::naming_faults(std::int64_t entry, Read read) {
 }
 
 std::optional<double> TreeFile::generated_weight() {
-  TTree* runs = leaves_->is_nanoaod ? file_->Get<TTree>("Runs") : nullptr;
+  const Input& input = leaves_->input;
+  if (!input.is_nanoaod() || input.branch("Event.Weight").empty()) return std::nullopt;
+  HeldRootMessages messages;
+  TTree* runs = file_->Get<TTree>("Runs");
+  messages.forget();
   for (const char* name : {"genEventSumw", "genEventSumw_"}) {  // the latter in version 6
     if (TBranch* branch = runs ? runs->GetBranch(name) : nullptr) {
+      if (!leaves_->weight.exists()) {
+        throw DataError("Runs shows that this is simulation, and the tree lacks " +
+                        input.branch("Event.Weight") + "; keep that branch in the skim");
+      }
       Floats sums(branch);
       double total = 0;
       for (std::int64_t run = 0; run < runs->GetEntries(); ++run) {
         for (const float sum : sums.at(run)) total += sum;
       }
+      if (!std::isfinite(total)) throw DataError(std::string(name) + " is not finite");
       return total;
     }
   }
   return std::nullopt;
 }
 
+void TreeFile::add_first_weights(FileFacts& facts) {
+  std::vector<std::string> names = leaves_->input.more_weights;
+  names.insert(names.begin(), leaves_->input.branch("Weight.Weight"));
+  std::size_t length = 1;
+  naming_faults(0, [&] {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      const std::size_t count = leaves_->weights[i].at(0).size();
+      if (count > 0) facts.weight_branches.emplace_back(names[i], count);
+      length += count;
+    }
+  });
+  std::vector<float> row;
+  for (std::int64_t entry = 0; entry < std::min(facts.entries, kFirstEntries); ++entry) {
+    naming_faults(entry, [&] {
+      row.assign(1, leaves_->weight_of(entry, {}));
+      leaves_->append_weights(entry, row[0], row);
+    });
+    if (row.size() == length) std::ranges::copy(row, std::back_inserter(facts.first_weights));
+  }
+}
+
 FileFacts TreeFile::facts() {
   const std::string identity = file_->GetUUID().AsString() + std::to_string(file_->GetEND());
-  FileFacts facts{tree_->GetEntries(), 0, {}, identity};
-  naming_faults(0, [&] {
-    std::vector<float> weights;
-    if (facts.entries > 0) leaves_->read_weights(0, 1, weights);
-    facts.n_weights = std::ssize(weights);
-    facts.generated_weight = generated_weight();
-  });
+  FileFacts facts{tree_->GetEntries(), {}, identity, leaves_->jets.id.exists()};
+  naming_faults(0, [&] { facts.generated_weight = generated_weight(); });
+  if (facts.entries > 0) add_first_weights(facts);
   return facts;
 }
 
 void TreeFile::read(std::int64_t entry, Reconstructed& out) {
-  naming_faults(entry, [&] { leaves_->read(entry, out); });
+  naming_faults(entry, [&] {
+    leaves_->read(entry, out);
+    out.weight = leaves_->weight_of(entry, nominal_);
+  });
 }
 
 void TreeFile::read(std::int64_t entry, const Reconstructed& reco, Truth& out) {
   naming_faults(entry, [&] {
     leaves_->jets.read_flavours(entry, reco, out.jet_flavours);
-    leaves_->read_weights(entry, reco.weight, out.weights);
+    out.weights.clear();
+    leaves_->append_weights(entry, reco.weight, out.weights);
     leaves_->particles.read_masses(entry, out);
   });
 }

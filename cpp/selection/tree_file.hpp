@@ -27,15 +27,25 @@ struct Truth {
 
 /// What can be known of a file without an event loop.
 struct FileFacts {
-  std::int64_t entries, n_weights;         // the latter in its first entry
+  std::int64_t entries;
   std::optional<double> generated_weight;  // of all events before any skim, as NanoAOD keeps it
   std::string identity;                    // changes with the contents
+  bool has_jet_id;
+  /// Each branch of `Truth::weights` that the file has, and its length in the first entry.
+  std::vector<std::pair<std::string, std::int64_t>> weight_branches{};
+  /// Event.Weight and then `Truth::weights`, for each of the first entries in turn.
+  std::vector<float> first_weights{};
 };
+
+/// The names of the trees in a file; none if it cannot be opened.
+std::vector<std::string> trees_in(const std::string& path);
 
 /// One open file, read without libDelphes. Every fault is a DataError that names it.
 class TreeFile {
  public:
-  TreeFile(std::string path, const Input& input, const Selection& selection);
+  /// `nominal` is the entry of Weight.Weight that takes the place of Event.Weight, if one does.
+  TreeFile(std::string path, const Input& input, const Selection& selection,
+           std::optional<std::size_t> nominal = {});
   ~TreeFile();
 
   FileFacts facts();
@@ -48,6 +58,7 @@ class TreeFile {
 
   void open(const Input& input, const Selection& selection);
   std::optional<double> generated_weight();
+  void add_first_weights(FileFacts& facts);
   template <class Read>
   void naming_faults(std::int64_t entry, Read read);
 
@@ -55,6 +66,7 @@ class TreeFile {
   std::unique_ptr<TFile> file_;
   TTree* tree_ = nullptr;
   bool is_remote_;
+  std::optional<std::size_t> nominal_;
   std::unique_ptr<Leaves> leaves_;
 };
 

@@ -94,7 +94,7 @@ void TreeSource::open_file_of(ULong64_t entry, Slot& slot) {
   const auto next = std::ranges::upper_bound(starts_, entry);
   const Slice& slice = slices_[next - starts_.begin() - 1];
   slot.origin.file = slice.file;
-  slot.file = std::make_unique<TreeFile>(slice.path, input_, selection_);
+  slot.file = std::make_unique<TreeFile>(slice.path, input_, selection_, slice.nominal);
   slot.begin = slice.begin;
   slot.first = next[-1];
   slot.end = next[0];

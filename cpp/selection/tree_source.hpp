@@ -18,6 +18,7 @@ struct Slice {
   std::string path;
   std::int32_t file;
   std::int64_t begin, end;
+  std::optional<std::size_t> nominal;  // see TreeFile
 };
 
 /// Feeds RDataFrame from trees, with the columns `reco` (Reconstructed), `origin` (Origin)

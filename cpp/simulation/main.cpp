@@ -1,5 +1,6 @@
 // Takes one chunk of Les Houches events through Pythia and Delphes. fourtop.simulation runs it, in
-// a folder with the files named below; `--describe` says what it was built with.
+// a folder with the files named below; `--describe` says what it was built with, and `--check`
+// only sets up the detector.
 
 #include <Pythia8/Pythia.h>
 #include <Pythia8Plugins/JetMatching.h>
@@ -93,6 +94,8 @@ int main(int argc, char** argv) {
   try {
     if (arguments == std::vector<std::string>{"--describe"}) {
       fourtop::describe();
+    } else if (!arguments.empty() && arguments[0] == "--check") {
+      fourtop::Detector({arguments.begin() + 1, arguments.end()}, "events.root", 1).finish();
     } else {
       fourtop::simulate(arguments);
     }

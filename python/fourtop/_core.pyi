@@ -89,13 +89,26 @@ def build_hypergraphs(
 _Floats: TypeAlias = NDArray[np.float64]
 
 class BinnedModel:
-    """The arrays are the members of cpp/likelihood/model.hpp."""
+    """The arrays are the members of cpp/likelihood/model.hpp; those of the terms are dense."""
 
     def __init__(
-        self, n_interests: int, n_nuisances: int, n_shapes: int, n_bins: int, /, **arrays: ArrayLike
+        self,
+        n_interests: int,
+        n_nuisances: int,
+        n_shapes: int,
+        n_bins: int,
+        n_monomials: int,
+        /,
+        **arrays: ArrayLike,
     ) -> None: ...
     def minimise(
-        self, starts: _Floats, is_free: NDArray[np.bool], data: _Floats, threads: int, /
+        self,
+        starts: _Floats,
+        is_free: NDArray[np.bool],
+        data: _Floats,
+        threads: int,
+        tolerance: float,
+        /,
     ) -> tuple[_Floats, _Floats]: ...
     def evaluate(
         self, point: _Floats, data: _Floats, /

@@ -1,9 +1,12 @@
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fourtop._core import Cuts, Input, Selection
 
 _Rows: TypeAlias = list[tuple[str, str, int, list[int]]]
-_Slices: TypeAlias = list[tuple[str, int, int, int]]
+_Slices: TypeAlias = list[tuple[str, int, int, int, int | None]]
 
 class Job:
     @property
@@ -16,7 +19,10 @@ class EventsWriter:
     def __init__(self, path: str, cuts: Cuts, /) -> None: ...
     def finish(self, metadata: str, /) -> None: ...
 
-def inspect(path: str, input: Input, /) -> tuple[int, int, float | None, str]: ...
+def inspect(
+    path: str, input: Input, /
+) -> tuple[int, float | None, str, bool, list[tuple[str, int]], NDArray[np.float32]]: ...
+def trees_in(path: str, /) -> list[str]: ...
 def merge(parts: list[str], path: str, metadata: str, /) -> None: ...
 def count(
     slices: _Slices, input: Input, selection: Selection, threads: int, job: Job, /

@@ -19,13 +19,14 @@ from fourtop.config import (
     SimulatedSample,
     Simulation,
 )
-from fourtop.consistency import inconsistencies, missing_roles
+from fourtop.consistency import cross_sections_in_picobarns, inconsistencies, missing_roles
 from fourtop.constraints import Constraints, read_constraints
 from fourtop.errors import ConfigError, DataError, FourtopError
-from fourtop.selection.inputs import Source, beside, check_files, expand
+from fourtop.selection.inputs import Source, beside, check_files, expand, is_unexpanded
 from fourtop.selection.weight_names import name_weights
 from fourtop.theory.coefficients import PARAMETERS
 
+DATA_SAMPLE = "(data)"  # no sample can have this name
 _MAX_FAULTS_SHOWN = 8
 _EXPECTED = {
     "float_type": "a number, without quotes or a unit",
@@ -55,16 +56,31 @@ class AnalysisFile:
         """In one order, however they were listed."""
         return sorted(expand(names, self.path.parent), key=str)
 
+    def sources_here(self, sample: str, names: list[str]) -> list[Source]:
+        """For a later stage, which may run where a sample's files are not: then there may be none.
+
+        Raises ConfigError if only some of them are here, as after a typing mistake.
+        """
+        found = expand(names, self.path.parent, may_be_absent=True)
+        if any(isinstance(source, Path) and source.exists() for source in found):
+            self._check(sample, names)
+        is_whole = not any(isinstance(source, Path) and is_unexpanded(source) for source in found)
+        return sorted(found, key=str) if is_whole else []
+
     def files(self, sample: str) -> list[Source]:
         return self.sources(self._listed[sample].files)
 
     def check_inputs(self) -> None:
-        listed = {f"samples.{name}": sample.files for name, sample in self._listed.items()}
-        for place, names in (listed | {"data": self.plan.data_files}).items():
-            try:
-                check_files(self.sources(names))
-            except FourtopError as error:
-                raise ConfigError(f"{self.path}: {place}.files: {error}") from None
+        for name, sample in self._listed.items():
+            self._check(name, sample.files)
+        self._check(DATA_SAMPLE, self.plan.data_files)
+
+    def _check(self, sample: str, names: list[str]) -> None:
+        try:
+            check_files(self.sources(names))
+        except FourtopError as error:
+            place = "data" if sample == DATA_SAMPLE else f"samples.{sample}"
+            raise ConfigError(f"{self.path}: {place}.files: {error}") from None
 
     @property
     def constraints_path(self) -> Path | None:
@@ -107,6 +123,8 @@ def load(path: Path, is_whole: bool = True) -> AnalysisFile:
         # A misspelt key also counts as a missing one: put the cause first.
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         faults = list(map(_describe, details))
+    if is_whole and not faults:
+        faults = list(cross_sections_in_picobarns(tables["samples"]))
     if faults:
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults[:_MAX_FAULTS_SHOWN]))
     return AnalysisFile(path, plan)
@@ -115,7 +133,9 @@ def load(path: Path, is_whole: bool = True) -> AnalysisFile:
 def _name_weights(path: Path, samples: object) -> None:
     """Fills in what each `weights_from` says. Keys of the wrong type are left to the validation."""
     for name, table in samples.items() if isinstance(samples, dict) else ():
-        if not (isinstance(table, dict) and isinstance(table.get("weights_from"), str)):
+        given = table.get("weights_from") if isinstance(table, dict) else None
+        names = [given] if isinstance(given, str) else given
+        if not (names and isinstance(names, list) and all(isinstance(n, str) for n in names)):
             continue
         place, generated = f"{path}: samples.{name}", table.get("generated_at")
         if given := table.keys() & {"weights", "scale_weights", "weight_places", "process"}:
@@ -126,7 +146,7 @@ def _name_weights(path: Path, samples: object) -> None:
             raise ConfigError(f"{place}.generated_at: must be a table of numbers") from None
         parameters = PARAMETERS.get(str(table.get("role")), ())
         try:
-            table |= name_weights(beside(path.parent, table["weights_from"]), parameters, generated)
+            table |= name_weights([beside(path.parent, n) for n in names], parameters, generated)
         except DataError as error:
             raise ConfigError(f"{place}.weights_from: {error}") from None
 

@@ -46,6 +46,9 @@ Threads = Annotated[
 ]
 
 
+_DEEPJET_MEDIUM = 0.2783  # of CMS, for the 2018 legacy data
+
+
 class SelectionName(enum.StrEnum):
     CMS = "cms"
     BSM = "bsm"
@@ -79,9 +82,10 @@ def _add_stage_command(name: str, summary: str) -> None:
         if torchrun_rank() is not None and name != "train":
             raise ConfigError(f"torchrun is for `fourtop train`; run `fourtop {name}` by itself")
         if torchrun_rank():
-            from fourtop.training.spread import join_ranks
+            from fourtop.training.spread import join_ranks, leave_ranks
 
             join_ranks(None, _count_threads(threads))
+            leave_ranks()
             return
         file = analysis_file.load(analysis, is_whole=name != "simulate")
         if name == "simulate" and not file.plan.to_simulate:
@@ -89,6 +93,10 @@ def _add_stage_command(name: str, summary: str) -> None:
             return
         stages = pipeline.STAGES if name == "run" else [name]
         pipeline.Pipeline(file, out, stages, _count_threads(threads), cluster).run()
+        if torchrun_rank() == 0:
+            from fourtop.training.spread import leave_ranks
+
+            leave_ranks()
         if name == "simulate":
             terminal.print_samples(
                 [out / "samples" / n / "sample.json" for n in file.plan.to_simulate]
@@ -201,6 +209,15 @@ def cutflow(
     btag_bit: Annotated[
         int | None, typer.Option(min=0, max=31, help="The bit of Jet.BTag.", show_default="0")
     ] = None,
+    btag_score: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            help="NanoAOD's least Jet_btagDeepFlavB.",
+            show_default=str(_DEEPJET_MEDIUM),
+        ),
+    ] = None,
     settings: Annotated[
         Path | None, typer.Option(help="An analysis file, for its tables `input` and `selection`.")
     ] = None,
@@ -210,18 +227,26 @@ def cutflow(
 ) -> None:
     """Count the events of all the files that pass each cut. Needs no analysis file."""
     from fourtop import progress
-    from fourtop.config import Cuts
+    from fourtop.config import Cuts, Input
     from fourtop.report import terminal
-    from fourtop.selection.event_loop import count_events
+    from fourtop.selection.event_loop import count_events, is_nanoaod
     from fourtop.selection.inputs import expand
 
-    plan = _plan(settings, tree)
+    plan, sources = _plan(settings, tree), expand(files, Path())
+    format_ = plan.input
+    if btag_score is not None and settings:
+        raise ConfigError("--btag-score: with --settings, give `btag_scores` under [input] there")
+    if btag_score is not None or (not settings and not tree and is_nanoaod(sources[0])):
+        score = _DEEPJET_MEDIUM if btag_score is None else btag_score
+        format_ = Input(format="nanoaod", tree=tree, btag_scores=[score])
+        if btag_score is None:
+            progress.note(f"NanoAOD: a b jet has DeepJet ≥ {score}, as in 2018; see --btag-score.")
     cuts = Cuts(name=selection.value) if selection else plan.selection
     cuts = cuts if btag_bit is None else cuts.model_copy(update={"btag_bit": btag_bit})
-    plan.input.require_bit(cuts.btag_bit)
+    format_.require_bit(cuts.btag_bit)
     with progress.bar("cutflow", transient=True) as report:
-        rest = cuts.selection(), _count_threads(threads), report, plan.input
-        flow = count_events(expand(files, Path()), *rest)
+        rest = cuts.selection(), _count_threads(threads), report, format_
+        flow = count_events(sources, *rest)
     if as_json:
         print(json.dumps(flow.to_json()))
     else:

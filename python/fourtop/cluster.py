@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from fourtop.code_versions import code_version
 from fourtop.errors import ClusterError, FourtopError
-from fourtop.run_folder import code_version
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

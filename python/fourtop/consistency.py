@@ -1,9 +1,11 @@
 """What can be wrong between the tables of an analysis file. Each fault starts with its key."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from fourtop.catalogue.detectors import complete_for
+from fourtop.catalogue.processes import named_like
 from fourtop.config import SAME_SIGN_BOUNDS, Plan, Sample, Tagger
 from fourtop.config.recipes import WIDTH_STEPS
 from fourtop.errors import ConfigError, MorphingError
@@ -12,12 +14,26 @@ from fourtop.theory.scalar import ScalarMorphing
 from fourtop.theory.weighted import MORPHINGS
 
 _BUILT_IN_NUISANCES = "luminosity", "mistagging"  # the others' names have a space
+_TIMES_TOO_SMALL = 200
 
 
 def missing_roles(analysis: Plan) -> Iterator[str]:
     for role in ("signal", "background"):
         if not analysis.named(role):
             yield f'samples: add a sample with role = "{role}"'
+
+
+def cross_sections_in_picobarns(samples: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """Of the tables as they were typed. One with a unit is taken at its word."""
+    for name, table in samples.items():
+        process, typed = named_like(name), table.get("cross_section", "")
+        is_bare = isinstance(typed, int | float)
+        if process and is_bare and process.cross_section > _TIMES_TOO_SMALL * typed:
+            yield (
+                f"samples.{name}.cross_section: a bare number is in fb, and {process.name} has "
+                f'about {process.cross_section:g}; write "{typed:g} pb", or "{typed:g} fb" if '
+                "you mean that"
+            )
 
 
 def inconsistencies(analysis: Plan) -> Iterator[str]:

@@ -118,7 +118,8 @@ def _write_and_confirm(
     def likelihood(model: SignalModel) -> Likelihood:
         return Likelihood(templates, model, outcome.luminosity, counts if is_observed else None)
 
-    next(iter(workspaces.values())).confirm(likelihood(SignalModel.of_strength(templates)), [0])
+    if outcome.strength.fits:
+        next(iter(workspaces.values())).confirm(likelihood(SignalModel.of_strength(templates)), [0])
     for group, workspace in workspaces.items():
         for name in group:
             ends = outcome.methods["likelihood"].intervals[name].ends

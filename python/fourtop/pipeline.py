@@ -5,20 +5,27 @@ needs no torch.
 """
 
 import functools
+import os
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fourtop import formats, layout, progress
-from fourtop.analysis_file import AnalysisFile
+from fourtop.analysis_file import DATA_SAMPLE, AnalysisFile
 from fourtop.cluster import Cluster, connect
-from fourtop.config import HYPOTHESES, Analysis, Input
+from fourtop.code_versions import file_digest
+from fourtop.config import HYPOTHESES, Analysis, Input, Sample
+from fourtop.config.fit import other_bins
 from fourtop.errors import ConfigError, DataError, FolderError
 from fourtop.layout import DATA, JET_SHIFTS, NOMINAL
-from fourtop.run_folder import RunFolder, Step, file_digest
+from fourtop.run_folder import RunFolder, Step
+from fourtop.selection import plausibility
+from fourtop.selection.events_file import have_the_same_events
 from fourtop.selection.inputs import Source, fingerprint, name_for_root
 from fourtop.selection.samples import SelectedSample, load_data, load_samples
+from fourtop.selection.weight_layout import WeightTable, decide, hidden_nominal
 from fourtop.simulation.programs import Generators
 from fourtop.simulation.recipe import make_recipe
 from fourtop.simulation.record import read_record
@@ -136,7 +143,10 @@ class Pipeline:
             return [load_data(analysis, home / layout.DATA_EVENTS)]
         paths = {name: home / layout.events_file(name) for name in analysis.samples}
         scale = 1 + JET_SHIFTS.get(variant, 0) * analysis.systematics.jet_energy_scale
-        return load_samples(analysis, paths, scale)
+        samples = load_samples(analysis, paths, scale)
+        if variant == NOMINAL and (faults := list(plausibility.faults(analysis, samples))):
+            raise DataError("\n".join(f"{self._file.path}: {fault}" for fault in faults))
+        return samples
 
     def _simulate(self) -> None:
         recipes, settings = list(self._recipes.values()), self._file.plan.simulation
@@ -153,28 +163,29 @@ class Pipeline:
         analysis, data = self._analysis, self._analysis.data
         made: dict[str, str] = {}
         for name, sample in analysis.samples.items():
-            # A hypothesis's cross sections and generated masses need the rejected events too.
-            keeps_all = sample.role in HYPOTHESES
-            made |= self._select_one(
-                name, sample.files, sample.input, layout.events_file(name), keeps_all
-            )
+            made |= self._select_one(name, sample, layout.events_file(name))
         if data and analysis.data_files:
-            made |= self._select_one("(data)", data.files, data.input, layout.DATA_EVENTS, False)
+            listed = Sample(role="background", files=data.files, input=data.input, cross_section=1)
+            made |= self._select_one(DATA_SAMPLE, listed, layout.DATA_EVENTS)
         return made
 
-    def _select_one(
-        self, name: str, files: list[str], own: Input | None, output: str, keeps_all: bool
-    ) -> dict[str, str]:
-        cuts, format_ = self._analysis.selection, own or self._analysis.input
+    def _select_one(self, name: str, sample: Sample, output: str) -> dict[str, str]:
+        cuts, format_ = self._analysis.selection, sample.input or self._analysis.input
+        # A hypothesis's cross sections and generated masses need the rejected events too.
+        keeps_all = sample.role in HYPOTHESES
         sources: list[Source] = []
         inputs: object = None
+        names = None
         if name in self._recipes:
-            sources = [self._record_path(name).with_name(tree) for tree in files]
+            sources = [self._record_path(name).with_name(tree) for tree in sample.files]
             inputs = self._folder.input_digest(record_step(self._recipes[name]))
-        else:
-            with suppress(DataError):  # later stages may run where the files are not
-                sources = self._file.sources(files)
+        elif sources := self._file.sources_here(name, sample.files):
             inputs = self._fingerprints(sources, format_)
+            names = sorted(os.path.basename(source) for source in sources)  # noqa: PTH119
+
+        def find_nominal(table: WeightTable) -> int | None:
+            is_named = sample.weight_header is not None
+            return decide(name, sample, table).nominal if is_named else hidden_nominal(table)
 
         def work(staging: Path, report: progress.Report) -> None:
             from fourtop.selection.event_loop import write_events
@@ -189,16 +200,20 @@ class Pipeline:
                 input=format_,
                 keeps_all=keeps_all,
                 cluster=cluster,
+                find_nominal=find_nominal,
             )
 
-        settings = [cuts.model_dump(), format_.model_dump(), sorted(files), keeps_all]
-        return self._do(Step("select", name, settings, inputs, [output]), work)
+        settings = [cuts.model_dump(), format_.model_dump(), sorted(sample.files), keeps_all]
+        if sample.weight_header:
+            settings.append([sample.weight_header.model_dump(), sample.first_weight])
+        step = Step("select", name, settings, inputs, [output])
+        return self._do(replace(step, known={"names": names}, is_same=have_the_same_events), work)
 
     def _fingerprints(self, sources: list[Source], format_: Input) -> list[object] | None:
         """None if they cannot be had. Only the selection opens an address."""
         paths = [source for source in sources if isinstance(source, Path)]
         addresses = [source for source in sources if isinstance(source, str)]
-        if not (sources and all(path.exists() for path in paths)):
+        if not all(path.exists() for path in paths):
             return None
         if not addresses:
             return list(map(fingerprint, paths))
@@ -216,6 +231,8 @@ class Pipeline:
             steps.append(
                 (network, Step("train", name, network.settings, _simulated(inputs), outputs))
             )
+        if "fit" in self._stages:
+            self._require_counted_bins([n for n, s in steps if not self._folder.is_done(s, True)])
         if "train" in self._stages:
             self._train_ahead([pair for pair in steps if not self._folder.is_done(pair[1])])
         made: dict[str, str] = {}
@@ -228,6 +245,22 @@ class Pipeline:
                 applying = Step("train", f"{network.name}, apply", settings, used, scored)
                 made |= self._do(applying, functools.partial(self._apply, network))
         return made
+
+    def _require_counted_bins(self, due: list[Network]) -> None:
+        """Before the training, which would replace the models that made those bins."""
+        data, names = self._analysis.data, {network.name for network in due}
+        for tagger in data.counts.keys() - data.bins.keys() if data else ():
+            if names & {tagger, layout.AXIS} or tagger not in self._earlier_bins():
+                raise ConfigError(f"{self._file.path}: {other_bins(tagger)}")
+
+    def _earlier_bins(self) -> dict[str, str]:
+        """The `bins_id` of each tagger in the folder's results."""
+        path = self._folder.path / layout.RESULTS
+        try:
+            taggers = formats.loads("results", path.read_text(errors="replace"), path)["taggers"]
+        except (FileNotFoundError, DataError):
+            return {}
+        return {name: tagger["bins_id"] for name, tagger in taggers.items()}
 
     def _train_ahead(self, steps: list[tuple[Network, Step]]) -> None:
         if steps or torchrun_rank() is not None:
@@ -249,9 +282,8 @@ class Pipeline:
     ) -> None:
         from fourtop.training.stage import train
 
-        with self._folder.resumable(step) as checkpoints:
-            rest = self._threads, self._scorer(staging), checkpoints, staging, report
-            train(self._analysis, network, self._samples(NOMINAL), *rest)
+        rest = self._threads, self._scorer(staging), self._folder.checkpoints(step), staging, report
+        train(self._analysis, network, self._samples(NOMINAL), *rest)
 
     def _apply(self, network: Network, staging: Path, report: progress.Report) -> None:
         from fourtop.training.stage import apply
@@ -301,14 +333,16 @@ class Pipeline:
                 return Scores.load(self._folder.path / layout.scores_file(name, variant))
 
             samples = {name: self._samples(name) for name in (NOMINAL, *self._variants)}
+            analysis = self._analysis.with_bins(self._earlier_bins())
             with threadpool_limits(1, "blas"):  # or the last bits of its sums follow the threads
-                fit(self._analysis, samples, scores_of, constraints, staging, self._threads, report)
+                fit(analysis, samples, scores_of, constraints, staging, self._threads, report)
 
         outputs = [layout.RESULTS, layout.CONTOURS, layout.HISTOGRAMS]
         table = self._file.constraints_path
         # Where only the plots are drawn, the table need not be.
         used = None if table and not table.exists() else [inputs, table and file_digest(table)]
-        return self._do(Step("fit", "", self._analysis.settings(), used, outputs), work)
+        step = Step("fit", "", self._analysis.settings(), used, outputs, known={"stages": inputs})
+        return self._do(step, work)
 
     def _plot(self, inputs: dict[str, str]) -> dict[str, str]:
         def work(staging: Path, report: progress.Report) -> None:

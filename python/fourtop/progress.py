@@ -33,5 +33,9 @@ def bar(label: str, transient: bool = False) -> Iterator[Report]:
         progress.update(task, completed=1)
 
 
+def note(text: str) -> None:
+    Console(stderr=True).print(text, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
 def skipped(label: str) -> None:
-    Console(stderr=True).print(f"{label:{_WIDTH}} up to date", markup=False, highlight=False)
+    note(f"{label:{_WIDTH}} up to date")

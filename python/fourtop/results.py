@@ -9,19 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from fourtop import formats
+from fourtop.code_versions import code_version
 from fourtop.config import Analysis
 from fourtop.inference.channels import by_channel
 from fourtop.inference.contours import Region
 from fourtop.inference.limits import Limit, Limits
 from fourtop.inference.measurement import Measurement, Outcome, number_key
-from fourtop.inference.notes import notes, omissions
+from fourtop.inference.notes import fit_notes, notes, omissions
 from fourtop.inference.strength import Strength
-from fourtop.inference.yukawa import coupling_intervals
+from fourtop.inference.yukawa import linear_coupling
 from fourtop.new_physics.search import Study
 from fourtop.new_physics.studies import STUDIES
 from fourtop.pyroot import ROOT
-from fourtop.run_folder import code_version
 from fourtop.selection.samples import SelectedSample
+from fourtop.theory.coefficients import YUKAWA
 
 Json = dict[str, Any]
 
@@ -36,8 +38,11 @@ def results(
 ) -> Json:
     luminosity = analysis.luminosities[0]
     listed = sorted(samples, key=lambda sample: list(analysis.samples).index(sample.name))
+    estimates = [s for s in next(iter(taggers.values())).samples if s.role == "template"]
+    regions = analysis.selection.region_names
     return {
-        "yields": {sample.name: float(luminosity * sample.weights.sum()) for sample in listed},
+        "yields": {s.name: float(luminosity * s.weights.sum()) for s in listed}
+        | {s.name: float(luminosity * s.weights.sum()) for s in estimates},
         "taggers": {
             name: _tagger(measured, luminosity)
             | {"auc_differences": _auc_differences(name, taggers)}
@@ -47,7 +52,16 @@ def results(
             for name, measured in taggers.items()
         },
         "samples": {sample.name: _sample(sample, luminosity) for sample in listed},
-        "notes": list(notes(analysis, samples)),
+        "templates": {
+            s.name: {
+                "yields": {
+                    name: luminosity * s.in_channel(i).weights.sum()
+                    for i, name in enumerate(regions)
+                }
+            }
+            for s in estimates
+        },
+        "notes": [*notes(analysis, listed), *fit_notes(taggers)],
         "omissions": list(omissions(analysis, listed)),
         "settings": analysis.settings(),
         "versions": {
@@ -115,9 +129,10 @@ def _tagger(measured: Measurement, luminosity: float) -> Json:
         "observed": measured.observed and _outcomes([measured.observed]),
         "counting": {number_key(o.luminosity): o.counting for o in measured.expected},
         "thresholds": measured.scores.thresholds,
-        "coverage": {
-            name: list(map(asdict, found)) for name, found in measured.expected[0].coverage.items()
+        "simulation_statistics": {
+            number_key(o.luminosity): asdict(o.shortage) for o in measured.expected if o.shortage
         },
+        "bins_id": formats.bins_id(map(measured.binning.ranges, range(len(measured.binning)))),
         "paper_threshold": measured.paper_threshold,
         "paper_scan": {
             number_key(threshold): _limits({number_key(luminosity): limits})["limits"]
@@ -150,11 +165,18 @@ def _outcomes(outcomes: list[Outcome]) -> Json:
     methods, cuts = (
         _transposed(outcomes, pick) for pick in (lambda o: o.methods, lambda o: o.mass_cuts)
     )
+
+    def each(pick: Callable[[Strength], object]) -> Json:
+        return {at: pick(strength) if strength.fits else None for at, strength in strengths.items()}
+
     return {
-        "significance": {at: strength.significance for at, strength in strengths.items()},
-        "signal_strength": {
-            at: {"value": strength.value, "interval": strength.interval}
-            for at, strength in strengths.items()
+        "significance": each(lambda strength: strength.significance),
+        "significance_errors": each(lambda strength: strength.significance_error),
+        "signal_strength": each(lambda own: {"value": own.value, "interval": own.interval}),
+        "goodness_of_fit": {
+            number_key(o.luminosity): asdict(o.strength.goodness)
+            for o in outcomes
+            if not o.shortage
         },
         **_limits(methods.pop("likelihood", dict.fromkeys(strengths, Limits({})))),
         "methods": {method: _limits(found) for method, found in methods.items()},
@@ -163,18 +185,46 @@ def _outcomes(outcomes: list[Outcome]) -> Json:
     }
 
 
-def _limits(by_luminosity: dict[str, Limits]) -> Json:
-    def each(pick: Callable[[Limit], object]) -> Json:
-        return {
-            at: {name: pick(limit) for name, limit in limits.intervals.items()}
-            for at, limits in by_luminosity.items()
-        }
+def _couplings(limits: Limits) -> dict[str, Limit]:
+    return {
+        coupling: linear_coupling(limits.intervals[name], index)
+        for index, (coupling, name) in enumerate(zip(("a_t", "b_t"), YUKAWA, strict=True))
+        if name in limits.intervals
+    } | limits.polar
 
+
+def _end_errors(limit: Limit) -> list[list[float | None]] | None:
+    """In the shape of its 95% intervals."""
+    intervals = limit.at(95)
+    return intervals and [
+        [None if x is None else limit.errors.get(x) for x in pair] for pair in intervals
+    ]  # type: ignore[return-value]
+
+
+def _limits(by_luminosity: dict[str, Limits]) -> Json:
+    coefficients = {at: limits.intervals for at, limits in by_luminosity.items()}
+    couplings = {at: _couplings(limits) for at, limits in by_luminosity.items()}
+
+    def each(
+        pick: Callable[[Limit], object], found: Mapping[str, Mapping[Any, Limit]] = coefficients
+    ) -> Json:
+        return {at: {name: pick(limit) for name, limit in own.items()} for at, own in found.items()}
+
+    def given(pick: Callable[[Limit], object]) -> Json:
+        return {at: {name: x for name, x in own.items() if x} for at, own in each(pick).items()}
+
+    first = next(iter(by_luminosity.values()))
+    covered = [*first.intervals.items(), *first.polar.items()]
     return {
         "limits": each(lambda limit: limit.at(95)),
+        "limit_errors": each(_end_errors),
         "limits_68": each(lambda limit: limit.at(68)),
+        "bands": given(lambda limit: limit.bands and limit.bands._asdict()),
+        "refusals": given(lambda limit: limit.refusal),
         "effective_morphing_events": each(lambda limit: limit.effective_events),
-        "yukawa": {at: coupling_intervals(limits, 95) for at, limits in by_luminosity.items()},
+        "yukawa": each(lambda limit: limit.at(95), couplings),
+        "yukawa_errors": each(_end_errors, couplings),
+        "coverage": {n: list(map(asdict, x.coverage)) for n, x in covered if x.coverage},
     }
 
 

@@ -1,20 +1,22 @@
 """The output folder: atomic writes, and the stamps that say what need not be done again."""
 
 import errno
-import functools
 import hashlib
 import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
 
+from fourtop import progress
+from fourtop.code_versions import code_version, file_digest
 from fourtop.errors import FolderError
 
 
@@ -27,29 +29,38 @@ class Step:
     settings: object
     inputs: object | None  # None where they are not on this machine
     outputs: list[str]  # at least: whatever else it makes is kept too
-    code: str | None = None  # the version of what does the work, if not that of all the code
+    revision: int | None = None  # if given, it stands for the code
+    # Those of the inputs that can be checked even where the rest are absent; None if they are too.
+    known: Mapping[str, object | None] = field(default_factory=dict)
+    # Says whether a new output holds what the old one does, so that later steps can stand.
+    is_same: Callable[[Path, Path], bool] | None = None
 
     @property
     def label(self) -> str:
         return f"{self.stage} {self.subject}".strip()
 
 
+class _Stamp(BaseModel):
+    """All values are digests. One without settings belongs to a step that has not finished."""
+
+    outputs: dict[str, str]
+    settings: str | None = None
+    inputs: str | None = None
+    code: str | None = None
+    revision: int = 1
+    known: dict[str, str] = {}
+    stands_for: dict[str, str] = {}  # an earlier output's, where this one holds the same
+
+
+_NO_STAMP = _Stamp(outputs={})
+
+
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-@functools.cache
-def code_version(*subpackages: str) -> str:
-    """A digest of the installed code, which also tells two builds of one release apart."""
-    folders = [Path(__file__).parent / name for name in subpackages or [""]]
-    files = sorted(file for folder in folders for file in folder.rglob("*"))
-    code = {".py", ".so", ".C", ".h", ".html", ".tcl", ".mk", ".f", ""}
-    return _digest([file_digest(f) for f in files if f.suffix in code and f.is_file()])
+def _known(step: Step) -> dict[str, str]:
+    return {name: _digest(value) for name, value in step.known.items() if value is not None}
 
 
 @contextmanager
@@ -67,6 +78,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._staging = path / ".fourtop" / "staging"
+        self._kept = path / "edited" / time.strftime("%Y-%m-%d_%H-%M-%S")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -90,99 +102,151 @@ class RunFolder:
 
     def is_done(self, step: Step, by_any_version: bool = False) -> bool:
         stamp = self._read_stamp(step)
+        if step.revision is None:
+            has_the_code = by_any_version or stamp.code == code_version(step.stage)
+        else:
+            has_the_code = stamp.revision == step.revision
         return (
-            stamp.get("settings") == _digest(step.settings)
-            and (step.inputs is None or stamp["inputs"] == _digest(step.inputs))
-            and (by_any_version or stamp["code"] == (step.code or code_version()))
+            has_the_code
+            and stamp.settings == _digest(step.settings)
+            and (step.inputs is None or stamp.inputs == _digest(step.inputs))
+            and all(stamp.known.get(name, now) == now for name, now in _known(step).items())
             and all(
-                (self.path / name).is_file()
-                and file_digest(self.path / name) == stamp["outputs"].get(name)
-                for name in {*step.outputs, *stamp["outputs"]}
+                self._is_intact(name, stamp.outputs) for name in {*step.outputs, *stamp.outputs}
             )
         )
 
     def output_digests(self, step: Step) -> dict[str, str]:
         """What stands for a finished step among the inputs of a later one."""
-        return dict(self._read_stamp(step)["outputs"])
+        stamp = self._read_stamp(step)
+        return stamp.outputs | stamp.stands_for
 
     def input_digest(self, step: Step) -> str:
-        return str(self._read_stamp(step)["inputs"])
+        return str(self._read_stamp(step).inputs)
 
     @contextmanager
     def producing(self, step: Step) -> Iterator[Path]:
         """Gives a folder to write the outputs in, and moves them into place once all are whole."""
-        owned = self._read_stamp(step).get("outputs", {})
         staging = self._staging / self._stamp_path(step).stem
-        stamp = [] if owned else [str(self._stamp_path(step).relative_to(self.path))]
-        self._refuse_foreign([*step.outputs, *stamp], owned)
+        self._refuse_foreign(step, step.outputs)
         for name in step.outputs:
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
         try:
             yield staging
-            self._commit(step, staging, owned)
+            self._commit(step, staging)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
     def checkpoints(self, step: Step) -> Path:
-        """A folder that only the same step, done the same way, gets again."""
-        home = self._staging.parent / "checkpoints" / self._stamp_path(step).stem
-        folder = home / _digest([step.settings, step.inputs, code_version()])
-        for outdated in set(home.glob("*")) - {folder}:
-            shutil.rmtree(outdated)
-        return folder
+        """A folder that the step gets again, whatever has changed."""
+        return self._staging.parent / "checkpoints" / self._stamp_path(step).stem
 
     @contextmanager
     def resumable(self, step: Step) -> Iterator[Path]:
-        """Gives `checkpoints`, which are kept until the step succeeds."""
-        folder = self.checkpoints(step)
-        yield folder
-        shutil.rmtree(folder.parent, ignore_errors=True)
+        """Gives a folder that only the same step, done the same way, gets until it succeeds."""
+        yield self.checkpoints(step) / _digest(
+            [step.settings, step.inputs, code_version(step.stage)]
+        )
+        shutil.rmtree(self.checkpoints(step), ignore_errors=True)
 
     def discard(self, step: Step) -> None:
-        self._remove_unaltered(self._read_stamp(step).get("outputs", {}))
-        self._stamp_path(step).unlink(missing_ok=True)
+        self._remove_unaltered(self._read_stamp(step).outputs)
+        for path in (self._stamp_path(step), self._mark_path(step)):
+            path.unlink(missing_ok=True)
 
-    def _refuse_foreign(self, names: Iterable[str], owned: dict[str, str]) -> None:
+    def _is_intact(self, name: str, digests: Mapping[str, str]) -> bool:
+        return (self.path / name).is_file() and file_digest(self.path / name) == digests.get(name)
+
+    def _refuse_foreign(self, step: Step, names: Iterable[str]) -> None:
+        stamp = self._read_stamp(step)
+        if stamp is _NO_STAMP and (
+            self._stamp_path(step).exists() or self._mark_path(step).exists()
+        ):
+            return  # the stamp is damaged or lost, so whatever is in the way will be set aside
         for name in names:
-            if name not in owned and (self.path / name).exists():
+            if name not in stamp.outputs and (self.path / name).exists():
                 raise FolderError(
                     f"{self.path / name}: no stamp says that fourtop wrote this file, so it "
                     "stays; move it away, or choose another --out"
                 )
 
-    def _commit(self, step: Step, staging: Path, owned: dict[str, str]) -> None:
+    def _commit(self, step: Step, staging: Path) -> None:
         made = (path.relative_to(staging) for path in sorted(staging.rglob("*")) if path.is_file())
         digests = {
             name: file_digest(staging / name)
             for name in dict.fromkeys([*step.outputs, *map(str, made)])
         }
-        self._refuse_foreign(digests, owned)
+        self._refuse_foreign(step, digests)
+        owned, earlier = self._read_stamp(step).outputs, self.output_digests(step)
+        present = [name for name in digests if (self.path / name).exists()]
+        intact = {name for name in present if self._is_intact(name, owned)}
+        stands_for = {
+            name: earlier[name]
+            for name in sorted(intact)
+            if step.is_same and step.is_same(self.path / name, staging / name)
+        }
+        self._set_aside(
+            step, [n for n in present if not (n in intact or self._is_intact(n, digests))]
+        )
+
         # If the run dies among the moves, the files are still ours and the step is not done.
-        self._write_stamp(step, staging, {"outputs": owned | digests})
+        self._write_stamp(step, staging, _Stamp(outputs=owned | digests))
         for name in digests:
             _move(staging / name, self.path / name)
         self._remove_unaltered({name: owned[name] for name in owned.keys() - digests.keys()})
-        recipe = {"settings": _digest(step.settings), "inputs": _digest(step.inputs)}
-        code = step.code or code_version()
-        self._write_stamp(step, staging, recipe | {"code": code, "outputs": digests})
+        stamp = _Stamp(
+            outputs=digests,
+            settings=_digest(step.settings),
+            inputs=_digest(step.inputs),
+            code=code_version(step.stage),
+            revision=step.revision or 1,
+            known=_known(step),
+            stands_for=stands_for,
+        )
+        self._write_stamp(step, staging, stamp)
+
+    def _set_aside(self, step: Step, names: list[str]) -> None:
+        """Keeps the files that are not as we wrote them, and a stamp that cannot be read."""
+        is_lost = self._read_stamp(step) is _NO_STAMP
+        if is_lost and self._stamp_path(step).exists():
+            names = [*names, str(self._stamp_path(step).relative_to(self.path))]
+        while any(os.path.lexists(self._kept / name) for name in names):
+            self._kept = self._kept.with_name(f"{self._kept.name}+")
+        for name in names:
+            (self._kept / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).rename(self._kept / name)
+            if not is_lost:
+                progress.note(
+                    f"{self.path / name} was changed; that version is {self._kept / name}"
+                )
+        if names and is_lost:
+            progress.note(
+                f"The stamp of `{step.label}` was lost; its old files are in {self._kept}"
+            )
 
     def _remove_unaltered(self, digests: dict[str, str]) -> None:
-        for name, digest in digests.items():
-            if (self.path / name).is_file() and file_digest(self.path / name) == digest:
+        for name in digests:
+            if self._is_intact(name, digests):
                 (self.path / name).unlink()
 
     def _stamp_path(self, step: Step) -> Path:
         return self.path / "stamps" / f"{step.label.replace(' ', '-')}.json"
 
-    def _read_stamp(self, step: Step) -> dict[str, Any]:
-        try:
-            return dict(json.loads(self._stamp_path(step).read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
-            return {}
+    def _mark_path(self, step: Step) -> Path:
+        """An empty file, which says that the step has had a stamp."""
+        return self._staging.parent / "stamped" / self._stamp_path(step).stem
 
-    def _write_stamp(self, step: Step, staging: Path, stamp: dict[str, Any]) -> None:
+    def _read_stamp(self, step: Step) -> _Stamp:
+        try:
+            return _Stamp.model_validate_json(self._stamp_path(step).read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return _NO_STAMP
+
+    def _write_stamp(self, step: Step, staging: Path, stamp: _Stamp) -> None:
         draft = staging / "stamp.json"
-        draft.write_text(json.dumps(stamp, indent=1))
+        draft.write_text(stamp.model_dump_json(indent=1))
+        self._mark_path(step).parent.mkdir(parents=True, exist_ok=True)
+        self._mark_path(step).touch()
         _move(draft, self._stamp_path(step))
 
 

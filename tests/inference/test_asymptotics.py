@@ -1,3 +1,4 @@
+import dataclasses
 import math
 
 import numpy as np
@@ -16,7 +17,8 @@ from support.templates import counting, random_templates
 
 
 def search(templates, change, luminosity, counts=None, tth=1.0):
-    return Likelihood(templates, SignalModel.of_change(templates, change, tth), luminosity, counts)
+    templates = dataclasses.replace(templates, at_points=change[None])
+    return Likelihood(templates, SignalModel.of_change(np.ones(1), tth), luminosity, counts)
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,10 @@ from fourtop.config import Analysis, Fit, Template
 from fourtop.errors import ConfigError, FitError
 from fourtop.inference import paper
 from fourtop.inference.binning import choose_binning
+from fourtop.inference.filling import fill_templates
 from fourtop.inference.measurement import Tagged, measure
 from fourtop.inference.scored import ScoredSample, from_template
 from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.templates import fill_templates
 
 POINTS = [{}, {"ctt": 1}, {"ctt": -1}]
 
@@ -85,10 +85,10 @@ def test_too_little_background_is_refused():
 def test_the_signal_is_the_sm_sample_plus_the_change_and_stops_at_zero():
     templates = measured(samples(morphing_rate=1)).templates
     model = SignalModel.of(templates, ["ctt"])
-    assert model.rates([0]) == pytest.approx(templates.signal.bins[0])
-    assert model.rates([3]).sum() == pytest.approx(0.2 + 3)
-    assert not model.rates([1]).any()
-    assert model.mimics() == pytest.approx([0, 2])
+    assert model.rates(templates, [0]) == pytest.approx(templates.signal.bins[0])
+    assert model.rates(templates, [3]).sum() == pytest.approx(0.2 + 3)
+    assert not model.rates(templates, [1]).any()
+    assert model.mimics(templates) == pytest.approx([0, 2])
 
 
 @pytest.mark.parametrize(("events", "refused"), [(19, True), (21, False)])

@@ -70,7 +70,9 @@ def test_the_derivatives_are_those_of_the_deviance(seed, is_linear):
     templates, rng = models.random_templates(seed), np.random.default_rng(seed)
     counts = rng.poisson(templates.asimov(30)).astype(float)
     model = models.SignalModel.of(templates, COEFFICIENTS)
-    likelihood = models.Likelihood(templates, model.linear() if is_linear else model, 30, counts)
+    likelihood = models.Likelihood(
+        templates, model.linear(templates) if is_linear else model, 30, counts
+    )
     point = rng.normal(0, 1, 6 + len(templates.nuisances))
     here = likelihood.evaluate(point)
     for index, step in enumerate(1e-6 * np.eye(len(point))):

@@ -10,10 +10,9 @@ from fourtop.config import Analysis
 from fourtop.inference import toys
 from fourtop.inference.contours import Region
 from fourtop.inference.experiment import Experiment
-from fourtop.inference.limits import Limits, groups
+from fourtop.inference.limits import Profile, groups
 from fourtop.inference.paper import ChiSquare
 from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.yukawa import coupling_intervals
 from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, YUKAWA
 from fourtop.theory.morphing import Morphing
 from support import templates as models
@@ -39,18 +38,10 @@ def test_limits_do_not_change_when_a_bin_is_split_into_halves():
     def split(array):
         return np.concatenate([array[..., :1] / 2, array[..., :1] / 2, array[..., 1:]], axis=-1)
 
-    def halved(process):
-        return dataclasses.replace(
-            process, bins=split(process.bins), variance=split(process.variance)
-        )
-
     whole = models.random_templates(4)
-    halves = dataclasses.replace(
-        whole,
-        signal=halved(whole.signal),
-        backgrounds=list(map(halved, whole.backgrounds)),
-        at_points=split(whole.at_points),
-    )
+    # Half the events have a relative error that is √2 times larger.
+    errors = np.r_[[2**0.5 * whole.change_errors[0]] * 2, whole.change_errors[1:]]
+    halves = dataclasses.replace(whole.mapped(split), change_errors=errors)
     before, after = methods(whole), methods(halves)
     assert after["wilks"].ends == pytest.approx(before["wilks"].ends, 1e-4)
     assert after["likelihood"].ends == pytest.approx(before["likelihood"].ends, 0.05)  # other toys
@@ -88,7 +79,7 @@ def test_toys_give_a_chi_square_for_a_linear_rate_and_half_of_one_at_a_quadratic
         )
         likelihood = models.likelihood(templates, ["ctt"], 1)
         point = likelihood.at_nominal([0.0])
-        data = toys.draw(likelihood, point, np.ones(1), 6000, np.random.default_rng(0))
+        data = toys.draw(likelihood, point, 1, 6000, np.random.default_rng(0))
         values = toys.deviances(likelihood, point, data, [-1, 1])
         for level in (0.3, 1, 3.84):
             wanted = survival * stats.chi2(1).sf(level)
@@ -99,16 +90,17 @@ def test_thresholds_from_toys_cover_and_repeat_on_any_number_of_threads():
     templates = models.random_templates(5)
     limit = methods(templates)["likelihood"]
     assert methods(templates, threads=1)["likelihood"].ends == limit.ends
-    standard, *ends = toys.coverage(models.likelihood(templates, ["ctt"]), limit, 4000, [7])
+    likelihood = models.likelihood(templates, ["ctt"])
+    standard, *ends = toys.coverage(likelihood, Profile(likelihood), limit, 4000, [7])
     assert [end.share for end in ends] == pytest.approx([0.95, 0.95], abs=0.02)
     assert standard.share > 0.93
 
 
 def test_the_toys_starts_find_what_a_grid_finds():
     likelihood = models.likelihood(models.random_templates(2), ["cQt1"])
-    ends = models.TRUSTING.limit(likelihood).ends
+    ends = models.wilks_limit(likelihood).ends
     point = likelihood.at_nominal(ends[:1])
-    data = toys.draw(likelihood, point, np.ones(6), 200, np.random.default_rng(0))
+    data = toys.draw(likelihood, point, 1, 200, np.random.default_rng(0))
     from_grid = toys.deviances(likelihood, point, data, list(np.linspace(-6, 6, 25)))
     assert toys.deviances(likelihood, point, data, ends) == pytest.approx(from_grid, abs=0.01)
 
@@ -118,7 +110,9 @@ def test_the_linear_model_is_the_tangent():
     for name in ("cQt8", "ctHRe"):
         up, down = (models.rate(amplitudes, {name: step}) for step in (1e-4, -1e-4))
         wanted = models.rate(amplitudes, {}) + 2 * (up - down) / 2e-4
-        assert SignalModel.of(templates, [name]).linear().rates([2]) == pytest.approx(wanted, 1e-5)
+        assert SignalModel.of(templates, [name]).linear(templates).rates(
+            templates, [2]
+        ) == pytest.approx(wanted, 1e-5)
 
 
 def test_four_tops_alone_leave_tth_at_its_sm_rate():
@@ -132,7 +126,7 @@ def test_four_tops_alone_leave_tth_at_its_sm_rate():
 @functools.cache
 def plane(names, luminosity):
     templates = models.random_templates(1)
-    alone = {n: models.TRUSTING.limit(models.likelihood(templates, [n], luminosity)) for n in names}
+    alone = {n: models.wilks_limit(models.likelihood(templates, [n], luminosity)) for n in names}
     likelihood = models.likelihood(templates, names, luminosity)
     return likelihood, alone, models.TRUSTING.region(likelihood, alone)
 
@@ -145,7 +139,7 @@ def test_contours_lie_on_their_levels_and_hold_the_profiled_interval(names):
         assert likelihood.deviance(np.concatenate(region.lines[level])) == pytest.approx(
             threshold, 0.03
         )
-    ends = models.TRUSTING.profiled(likelihood, names[0]).ends
+    ends = models.wilks_limit(likelihood).ends
     assert ends[0] <= alone[names[0]].ends[0] + 1e-3
     others = np.linspace(*region.box[1], 400)
     for end in ends:
@@ -153,7 +147,7 @@ def test_contours_lie_on_their_levels_and_hold_the_profiled_interval(names):
         assert least == pytest.approx(3.84, abs=0.01)
 
 
-def test_a_ring_of_known_size_gives_its_area_and_its_couplings():
+def test_a_ring_of_known_size_gives_its_area():
     def deviance(values):
         a, b = 1 - 0.061 * values[:, 0], -0.061 * values[:, 1]
         return ((a * a + b * b - 1) / 0.2) ** 2
@@ -161,11 +155,6 @@ def test_a_ring_of_known_size_gives_its_area_and_its_couplings():
     region = Region(deviance, np.array([[-1, 1], [-1, 1]]))
     assert len(region.lines[95]) == 2
     assert region.area == pytest.approx(np.pi * 0.4 * 5.99**0.5 / 0.061**2, 0.02)
-    found = coupling_intervals(Limits({}, {YUKAWA: region}), 95)
-    assert found["kappa_t"] == [
-        pytest.approx(np.sqrt(1 + 0.2 * 3.84**0.5 * np.array([-1, 1])), 3e-3)
-    ]
-    assert found["f_CP"] == [(-1, 1)]
 
 
 def test_a_contour_that_never_closes_ends_at_the_reach():
@@ -175,9 +164,9 @@ def test_a_contour_that_never_closes_ends_at_the_reach():
 
 
 def test_the_papers_chi_square_of_one_bin():
-    model = SignalModel.of(one_bin(lambda c: 10 + 4 * c * c), ["ctt"])
+    templates = one_bin(lambda c: 10 + 4 * c * c)
     variance = 60 + 30**2
-    ends = models.TRUSTING.limit(ChiSquare(model, np.array([1 / variance]))).ends
+    ends = models.wilks_limit(ChiSquare(templates, SignalModel.of(templates, ["ctt"]), 1, 0.5)).ends
     assert ends[1] == pytest.approx((3.84 * variance) ** 0.25 / 2, 1e-4)
 
 

@@ -96,14 +96,16 @@ def test_workers_with_other_code_are_refused(client, monkeypatch):
 
 def test_training_in_two_processes(quick, quick_run):
     folder, run = quick
-    shutil.rmtree(folder / "out/models")
+    for name in ("models", ".fourtop/checkpoints"):
+        shutil.rmtree(folder / "out" / name)
     run("train", change=("[training]", "[cluster]\ntraining_processes = 2\n[training]"))
     assert models_of(folder / "out") == models_of(quick_run / "out")
 
 
 def test_training_on_two_nodes_of_torchrun(quick, quick_run):
     folder = quick[0]
-    shutil.rmtree(folder / "out/models")
+    for name in ("models", ".fourtop/checkpoints"):
+        shutil.rmtree(folder / "out" / name)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launch = f"torch.distributed.run --nnodes 2 --master-addr 127.0.0.1 --master-port {port}"

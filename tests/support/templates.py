@@ -5,7 +5,7 @@ from scipy import optimize
 
 from fourtop.catalogue.weights import morphing_points
 from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.limits import Finder
+from fourtop.inference.limits import Finder, Profile
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Process, Templates
 from fourtop.theory.coefficients import CONTACT
@@ -50,8 +50,9 @@ def random_templates(seed, size=1.0, n_bins=6):
             backgrounds.append(Process(label, name, bins * shapes(), variance, own, name == "ttH"))
     points, varied = morphing_points(), shapes()
     at_points = np.array([rate(amplitudes, point) * varied for point in points])
-    signal = Process("signal", "signal", at_points[0], np.zeros(n_bins), factors(signal=0.2))
-    return Templates(signal, backgrounds, SHAPES, points, at_points)
+    variance, errors = (0.1 * size * at_points[0, 0]) ** 2, np.full(n_bins, 0.15 * size)
+    signal = Process("signal", "signal", at_points[0], variance, factors(signal=0.2))
+    return Templates(signal, backgrounds, SHAPES, points, at_points, factors(eft=0.3), errors)
 
 
 def counting(s, b, variance=0.0, **factors):
@@ -68,10 +69,20 @@ def likelihood(templates, names, luminosity=140, counts=None):
     return Likelihood(templates, model, luminosity, counts)
 
 
+def wilks_limit(statistic, index=0):
+    return TRUSTING.limit(Profile(statistic, index))
+
+
 def literal_deviance(templates, luminosity, signal, tth, counts):
     """`signal` is the nominal one. Minimised by SciPy over every nuisance, the bins' too."""
-    names, n_bins = templates.nuisances, len(signal)
-    errors = np.sqrt(templates.background_variance) / templates.background
+    names, standard = templates.nuisances, templates.signal
+    errors = np.array(
+        [
+            np.sqrt(standard.variance) / standard.bins[0],
+            templates.change_errors,
+            np.sqrt(templates.background_variance) / templates.background,
+        ]
+    )
 
     def events(process, theta):
         nominal, bins = process.bins[0], process.bins[0].copy()
@@ -84,12 +95,13 @@ def literal_deviance(templates, luminosity, signal, tth, counts):
     def deviance(pulls):
         theta = dict(zip(names, pulls, strict=False))
         b = sum(events(p, theta) * (tth if p.follows_tth else 1) for p in templates.backgrounds)
-        s = events(templates.signal, theta) * signal / templates.signal.bins[0]
-        mean = s + (1 + errors * pulls[-n_bins:]) * b
+        change = templates.change(standard.bins * (signal / standard.bins[0] - 1))
+        parts = np.array([events(standard, theta), events(change, theta), b])
+        mean = np.sum((1 + errors * pulls[len(names) :].reshape(3, -1)) * parts, axis=0).clip(1e-9)
         return (
             2 * np.sum(mean - counts + counts * np.log(np.maximum(counts, 1e-9) / mean))
             + pulls @ pulls
         )
 
-    size = len(names) + n_bins
+    size = len(names) + errors.size
     return optimize.minimize(deviance, np.zeros(size), bounds=[(-4.5, 4.5)] * size, tol=1e-12).fun

@@ -2,15 +2,21 @@
 
 import difflib
 import re
+from collections.abc import Iterator
 
-_BLOCK = re.compile(r"block\s+(\w+)", re.IGNORECASE)
+_BLOCK = re.compile(r"\s*block\s+(\w+)", re.IGNORECASE)
 # A dependent value has its formula after a colon.
 _PARAMETER = re.compile(
-    r"(?P<head>\s*(?P<width>DECAY)?(?P<code>(?:\s*\d+\s)+)\s*)(?P<value>\S+)"
+    r"(?P<head>\s*(?P<width>DECAY)?(?P<code>(?:\s*\d+\s)+)\s*)(?P<value>[-+]?[\d.]+(?:[ed][-+]?\d+)?|auto)"
     r"(?P<tail>\s*#\s*(?P<name>\w+)(?:\s[^:]*)?)",
     re.IGNORECASE,
 )
 _COPY = re.compile(r"(?P<head>\s*(?:DECAY\s+)?\d+\s+)\S+(?P<tail>\s*#\s*\S+ : (?P<name>\w+)\s*)")
+
+
+def _number(text: str) -> float:
+    """A width that MadGraph is yet to compute stands as −1."""
+    return float(text.lower().replace("auto", "-1").replace("d", "e"))
 
 
 class ParamCard:
@@ -29,7 +35,11 @@ class ParamCard:
         self._copies = [
             (i, c) for i, line in enumerate(self._lines) if (c := _COPY.fullmatch(line))
         ]
-        self._values = {name: float(e["value"]) for name, (_, _, e) in self._entries.items()}
+        self._values = {name: _number(e["value"]) for name, (_, _, e) in self._entries.items()}
+
+    def __iter__(self) -> Iterator[str]:
+        """The names, in lower case."""
+        return iter(self._entries)
 
     def __contains__(self, name: str) -> bool:
         return name.lower() in self._entries
@@ -52,13 +62,19 @@ class ParamCard:
         """BLOCK_code, by which the compiled matrix elements know it."""
         return self._entries[name.lower()][1]
 
+    def block(self, name: str) -> str:
+        return re.sub(r"(_\d+)+$", "", self.key(name))
+
+    def spelling(self, name: str) -> str:
+        return self._entries[name.lower()][2]["name"]
+
     def names(self) -> dict[str, str]:
         """In lower case, by their key."""
         return {key: name for name, (_, key, _) in self._entries.items()}
 
     def similar(self, name: str) -> list[str]:
         close = difflib.get_close_matches(name.lower(), self._entries, n=3, cutoff=0.3)
-        return [self._entries[match][2]["name"] for match in close]
+        return list(map(self.spelling, close))
 
     def add_decay(self, width: str, products: tuple[int, ...]) -> None:
         """Gives each particle with this width one decay channel."""

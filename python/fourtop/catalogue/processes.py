@@ -43,6 +43,7 @@ class Process:
     has_same_sign_leptons: bool = True
     vetoes_tops: bool = False  # of a W and a b among the final particles
     survey: Literal["fine", "rough", "sparse"] = "rough"  # of the integration
+    cross_section: float = 0  # roughly, in fb; 0 where it is not needed
 
     def with_jets(self, count: int) -> list[str]:
         """The lines with up to `count` more partons."""
@@ -79,8 +80,20 @@ _MINOR = [
     # It has hundreds of channels: even the rough survey takes hours.
     Process("WWZbb", _pp("w+ w- z b b~ $ t t~"), 1, _SOFT_B, vetoes_tops=True, survey="sparse"),
 ]
-_NAMED = [*(replace(process, survey="fine") for process in _MAIN), *_MINOR]
+# In fb at 13 TeV, from docs/simulation.md. This ttZ has every decay, as users' samples may.
+_CROSS_SECTIONS = {"tttt": _FOUR_TOPS_LO, "ttW": 350, "ttZ": 590, "ttH": 400, "ttgamma": 2080}
+_CROSS_SECTIONS |= {"ttVV": 12, "tZ": 88, "tH": 74, "tWZ": 14, "VV": 3540, "VVV": 220, "ttt": 1.7}
+_NAMED = [
+    replace(process, cross_section=_CROSS_SECTIONS.get(str(process.name), 0))
+    for process in (*(replace(main, survey="fine") for main in _MAIN), *_MINOR)
+]
+MAIN_PROCESSES = [str(process.name) for process in _MAIN]
 PROCESSES = {str(process.name).lower(): process for process in _NAMED}
+
+
+def named_like(sample: str) -> Process | None:
+    """The process that a sample's name starts with, as ttW_jets does."""
+    return PROCESSES.get(re.split(r"[_.+-]", sample.lower())[0])
 
 
 def checked(process: object) -> str | list[str]:

@@ -4,7 +4,14 @@ from fourtop.config.fit import Data, Fit, RateVariation, Systematics, Template, 
 from fourtop.config.hypotheses import Hhat, Scalar, TwoHiggs
 from fourtop.config.input import DELPHES, Input
 from fourtop.config.plan import Analysis, Cluster, Plan
-from fourtop.config.samples import HYPOTHESES, SAMPLE_KINDS, Sample, SimulatedSample, Simulation
+from fourtop.config.samples import (
+    HYPOTHESES,
+    SAMPLE_KINDS,
+    Sample,
+    SimulatedSample,
+    Simulation,
+    WeightHeader,
+)
 from fourtop.config.selection import SAME_SIGN_BOUNDS, Cuts, Observable, Region, Thresholds
 from fourtop.config.training import Hypergraph, Network, Search, Split, Training, Tuning
 from fourtop.config.values import Table, Tagger
@@ -41,5 +48,6 @@ __all__ = [
     "Training",
     "Tuning",
     "TwoHiggs",
+    "WeightHeader",
     "WeightVariation",
 ]

@@ -34,6 +34,8 @@ class Fit(Table):
     effective_morphing_min: NonNegative = 20.0
     background_uncertainty: Uncertainty = 0.5
     signal_uncertainty: Uncertainty = 0.2
+    eft_uncertainty: Uncertainty = 0.3
+    signal_statistics: bool = True
     luminosity_uncertainty: Uncertainty = 0.02
     many_b_jets: Count = 3
     many_b_jets_uncertainty: Uncertainty = 0.5
@@ -46,6 +48,21 @@ class Fit(Table):
     paper_uncertainty: Uncertainty = 0.5
     counting_uncertainties: Annotated[Distinct[Uncertainty], Field(max_length=10)] = [0, 0.2, 0.5]
     reach_significances: Annotated[Distinct[Sigmas], Field(max_length=10)] = [2, 3, 5]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_axis_of_its_edges(cls, table: object) -> object:
+        """Whoever gives edges in H_T means them to be used."""
+        if isinstance(table, dict) and "ht_edges" in table:
+            return {"second_axis": "ht"} | table
+        return table
+
+    @model_validator(mode="after")
+    def _keys_suit_the_axis(self) -> Self:
+        for axis, key in (("learned", "ht_edges"), ("ht", "axis_bins")):
+            if self.second_axis == axis and getattr(self, key) != Fit.model_fields[key].default:
+                raise ValueError(f'`{key}` has no use with second_axis = "{axis}"; remove one')
+        return self
 
     @model_validator(mode="after")
     def _enough_toys(self) -> Self:
@@ -100,6 +117,7 @@ class Data(Table):
     input: Input | None = None
     blind: bool = True
     counts: dict[Tagger, list[Annotated[int, Field(ge=0)]]] = {}
+    bins: dict[Tagger, str] = {}
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -107,4 +125,14 @@ class Data(Table):
             raise ValueError("give either `files` or `counts`")
         if self.counts and self.blind and "blind" in self.model_fields_set:
             raise ValueError("`counts` cannot be blind; remove them, or `blind`")
+        if unused := self.bins.keys() - self.counts.keys():
+            raise ValueError(f"`bins` belongs with `counts`, which has none for {min(unused)}")
         return self
+
+
+def other_bins(tagger: str) -> str:
+    return (
+        f"data.counts.{tagger}: these may be the counts of other bins, since every training has "
+        "its own. Run without [data], count in the `bins` of results.json, and give its "
+        f'`bins_id` as `bins = {{ {tagger} = "…" }}` under [data]'
+    )

@@ -23,6 +23,9 @@ class Input(Table):
     electron_id_min: Annotated[int, Field(ge=0, le=10**9)] = 3
     muon_id_min: Annotated[int, Field(ge=0, le=10**9)] = 1
     overlap_radius: NonNegative | None = None
+    nominal_weight: Annotated[int, Field(ge=0, le=10**6)] | None = None
+
+    sparse_keys = ("nominal_weight",)
 
     @model_validator(mode="before")
     @classmethod
@@ -54,6 +57,8 @@ class Input(Table):
                 "NanoAOD has a b-tag score, whose working points depend on the year; "
                 "give them as `btag_scores`"
             )
+        if self.format == "nanoaod" and self.nominal_weight is not None:
+            raise ValueError("NanoAOD's nominal weight is genWeight; remove `nominal_weight`")
         return self
 
     def require_bit(self, bit: int) -> None:
@@ -65,7 +70,7 @@ class Input(Table):
 
     def compiled(self) -> _core.Input:
         compiled = _core.Input()
-        for key, value in self:
+        for key, value in self.model_dump(exclude={"nominal_weight"}).items():
             setattr(compiled, key, value)
         return compiled
 

@@ -1,7 +1,7 @@
 """A whole analysis file."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -99,11 +99,20 @@ class Analysis(Plan):
 
     samples: dict[Name, Sample]
 
+    def with_bins(self, earlier: Mapping[str, str]) -> Self:
+        """Counts that name no bins are taken to be those of the `earlier` ones."""
+        if not self.data:
+            return self
+        bins = {tagger: earlier.get(tagger, "") for tagger in self.data.counts} | self.data.bins
+        return self.model_copy(update={"data": self.data.model_copy(update={"bins": bins})})
+
     def settings(self) -> dict[str, object]:
         """Every setting that a result can depend on, in the shape of an analysis file."""
         settings = self.model_dump(exclude_none=True, exclude={"cluster"})
         for name, sample in self.samples.items():
             settings["samples"][name]["filter"] = sample.filter_bounds
+        if self.fit.second_axis is None:
+            del settings["fit"]["ht_edges"]  # given, it would choose the axis
         if self.data and self.data.counts:
             settings["data"]["blind"] = False
         return settings

@@ -14,6 +14,7 @@ from fourtop.theory.scalar import LIGHTEST
 
 CardValue = Annotated[values.CardValue, PlainValidator(values.checked_value)]
 Parameters = Annotated[dict[str, float], AfterValidator(values.checked_parameters)]
+Collection = Literal["Jet", "Electron", "Muon", "MissingET"]
 Mass = Annotated[float, Field(ge=LIGHTEST, le=10_000)]
 
 HYPOTHESES = ("hhat", "scalar")
@@ -42,6 +43,16 @@ class AnySample(Table):
         return self
 
 
+class WeightHeader(Table):
+    """What `weights_from` says of the generator's weights, besides their points and scales."""
+
+    ids: list[str]
+    groups: list[str]
+    labels: list[str]
+    unchanged: list[int]  # those that equal the nominal weight
+    notes: list[str]
+
+
 class Sample(AnySample):
     files: Annotated[Files, Field(min_length=1)]
     input: Input | None = None
@@ -51,18 +62,22 @@ class Sample(AnySample):
     sum_of_weights: Positive | None = None
     filter: Thresholds | None = None
     scale_weights: list[Annotated[list[Positive], Field(min_length=2, max_length=2)]] = []
-    weights_from: str | None = None
+    weights_from: str | Annotated[list[str], Field(min_length=1, max_length=3)] | None = None
+    weight_header: WeightHeader | None = None
     generated_at: dict[str, float] | None = None
     weight_places: list[Annotated[int, Field(ge=-1)]] | None = None
     first_weight: Annotated[int, Field(ge=0)] | None = None
+
+    sparse_keys = ("weight_header",)
 
     @model_validator(mode="after")
     def _each_weight_has_a_place(self) -> Self:
         count, places = len(self.weights) + len(self.scale_weights), self.weight_places
         if places is not None and sorted(p for p in places if p >= 0) != list(range(count)):
             raise ValueError(f"`weight_places` must have each of 0 to {count - 1} once")
-        if self.generated_at is not None and not self.weights_from:
-            raise ValueError("`generated_at` belongs with `weights_from`")
+        for key in ("generated_at", "weight_header"):
+            if getattr(self, key) is not None and not self.weights_from:
+                raise ValueError(f"`{key}` belongs with `weights_from`")
         return self
 
     @property
@@ -119,6 +134,7 @@ class SimulatedSample(AnySample):
 class Simulation(Table):
     energy: Annotated[float, Field(le=200_000), AfterValidator(values.checked_energy)] = 13_000.0
     detector: Annotated[str, Field(min_length=1)] = "cms"
+    branches: dict[Collection, Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")]] = {}
     parameters: Parameters = {}
     pythia: Annotated[dict[str, CardValue], AfterValidator(values.checked_pythia)] = {}
     seed: Annotated[int, Field(ge=0)] = 0

@@ -2,9 +2,17 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
 
 _Item = TypeVar("_Item")
 _POWERS = {"a": -3, "f": 0, "p": 3, "n": 6, "u": 9, "µ": 9, "μ": 9, "m": 12}
@@ -61,3 +69,10 @@ Tagger = Literal["hgnn", "hgnn-paper", "part", "spanet", "edgeconv", "bdt"]
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    # These are dumped only when set, so that they change no stamp of a run that does without them.
+    sparse_keys: ClassVar[tuple[str, ...]] = ()
+
+    @model_serializer(mode="wrap")
+    def _without_unset_sparse_keys(self, dump: SerializerFunctionWrapHandler) -> Any:
+        return {k: v for k, v in dump(self).items() if v is not None or k not in self.sparse_keys}

@@ -1,19 +1,38 @@
 """A datacard for CMS Combine, with its shapes file, at one point of the coefficients."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from fourtop.exports.channel import CHANNEL, Channel
+from fourtop.exports.channel import CHANGE, CHANNEL, Channel, Entry
 from fourtop.root_objects import histogram, write_objects
 from fourtop.theory.coefficients import Point
 
 CARD, SHAPES = "datacard.txt", "shapes.root"
+_DESTRUCTIVE = f"{CHANGE}_destructive"
 _FLOOR = 1e-9  # Combine refuses a template whose sum is not positive
 
 
+def _positive_parts(signals: list[Entry]) -> Iterator[Entry]:
+    """Combine takes no negative template, so interference that lowers a bin is subtracted."""
+    standard, *changes = signals
+    yield standard
+    for entry in changes:
+        for name, sign in ((CHANGE, 1), (_DESTRUCTIVE, -1)):
+            if (factors := sign * (sign * entry.counts > 0)).any():
+                shapes = {
+                    n: (factors * up, factors * down) for n, (up, down) in entry.shapes.items()
+                }
+                counts, errors = factors * entry.counts, factors * entry.errors
+                yield replace(entry, name=name, counts=counts, errors=errors, shapes=shapes)
+
+
 def write_datacard(channel: Channel, point: Point, folder: Path) -> None:
-    entries = list(channel.entries(point))
+    channel = replace(channel, templates=channel.templates.without_negative_bins())
+    signals = list(_positive_parts(channel.signals(point)))
+    entries = [*signals, *channel.backgrounds(point)]
     shapes = {"data_obs": histogram("data_obs", channel.data, np.sqrt(channel.data))}
     for entry in entries:
         shapes[entry.name] = histogram(entry.name, entry.counts.clip(_FLOOR), entry.errors)
@@ -26,7 +45,7 @@ def write_datacard(channel: Channel, point: Point, folder: Path) -> None:
     rows = [
         ["bin", "", *[CHANNEL] * len(entries)],
         ["process", "", *(entry.name for entry in entries)],
-        ["process", "", *map(str, range(len(entries)))],
+        ["process", "", *(str(i - len(signals) + 1) for i in range(len(entries)))],
         ["rate", "", *["-1"] * len(entries)],
     ]
     for name in dict.fromkeys(name for entry in entries for name in entry.factors):
@@ -57,4 +76,7 @@ def write_datacard(channel: Channel, point: Point, folder: Path) -> None:
         *table[4:],
         f"{CHANNEL} autoMCStats 0",
     ]
+    if any(entry.name == _DESTRUCTIVE for entry in signals):
+        lines.append(f"minus_one rateParam {CHANNEL} {_DESTRUCTIVE} -1 [-2,0]")
+        lines.append("nuisance edit freeze minus_one")
     (folder / CARD).write_text("\n".join(lines) + "\n")

@@ -79,6 +79,8 @@ def _polynomial(channel: Channel, group: Group) -> dict[str, Any]:
             "signal": channel.luminosity * bins[0],
             "tth_scale": round(tth, 14),
         }
-        for row, bins, tth in zip(model.exponents.tolist(), model.signal, model.tth, strict=True)
+        for row, bins, tth in zip(
+            model.exponents.tolist(), model.signal(channel.templates), model.tth, strict=True
+        )
     ]
     return {"coefficients": group, "terms": terms}

@@ -84,27 +84,34 @@ def _tables(results: Json, contours: Json) -> Iterator[tuple[str, str, list[Json
 def _measured(
     kind: str, tagger: str, found: Json, contours: Json
 ) -> Iterator[tuple[str, str, list[Json], list[Json]]]:
-    strengths = found["signal_strength"].values()
+    refused: Json = {"value": None, "interval": [None, None]}
+    strengths = [strength or refused for strength in found["signal_strength"].values()]
     yield (
         f"{kind} SM signal, {tagger}",
         f"{kind} significance of SM four tops, and their strength with its 68% CL interval.",
         [_variable("Luminosity", map(float, found["significance"]), "fb^-1")],
         [
-            _variable("Significance", found["significance"].values()),
+            _variable(
+                "Significance",
+                found["significance"].values(),
+                errors=found["significance_errors"].values(),
+            ),
             _variable("Strength", (strength["value"] for strength in strengths)),
             _variable("Lower end", (strength["interval"][0] for strength in strengths)),
             _variable("Upper end", (strength["interval"][1] for strength in strengths)),
         ],
     )
     rows = [
-        (method, float(luminosity), coefficient, *ends)
+        (method, float(luminosity), coefficient, *ends, *errors)
         for method, content in ({"likelihood": found} | found["methods"]).items()
         for luminosity, limits in content["limits"].items()
         for coefficient, intervals in limits.items()
-        for ends in intervals or []
+        for ends, errors in zip(
+            intervals or [], content["limit_errors"][luminosity][coefficient] or [], strict=True
+        )
     ]
     if rows:
-        methods, luminosities, names, lows, highs = zip(*rows, strict=True)
+        methods, luminosities, names, lows, highs, low_errors, high_errors = zip(*rows, strict=True)
         yield (
             f"{kind} limits, {tagger}",
             f"{kind} 95% CL intervals of C/Lambda^2: a row for each island, a dash for no limit.",
@@ -112,6 +119,27 @@ def _measured(
                 _variable("Method", methods),
                 _variable("Luminosity", luminosities, "fb^-1"),
                 _variable("Coefficient", names),
+            ],
+            [
+                _variable("Lower end", lows, _UNIT, low_errors),
+                _variable("Upper end", highs, _UNIT, high_errors),
+            ],
+        )
+    rows = [
+        (float(luminosity), coefficient, sigmas, *ends)
+        for luminosity, bands in found["bands"].items()
+        for coefficient, band in bands.items()
+        for sigmas, *ends in zip(range(-2, 3), band["lower"], band["upper"], strict=True)
+    ]
+    if rows:
+        luminosities, names, levels, lows, highs = zip(*rows, strict=True)
+        yield (
+            f"Bands of the limits, {tagger}",
+            "Quantiles of the outermost ends of the 95% CL intervals, in SM experiments.",
+            [
+                _variable("Luminosity", luminosities, "fb^-1"),
+                _variable("Coefficient", names),
+                _variable("Standard deviations", levels),
             ],
             [_variable("Lower end", lows, _UNIT), _variable("Upper end", highs, _UNIT)],
         )

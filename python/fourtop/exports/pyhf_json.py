@@ -11,23 +11,21 @@ _STRENGTH_MAX = 100
 
 
 def workspace(channel: Channel, point: Point) -> dict[str, Any]:
-    signal, *backgrounds = channel.entries(point)
-    return _workspace(channel, [signal], backgrounds)
+    return _workspace(channel, channel.signals(point), list(channel.backgrounds(point)))
 
 
 def search_workspace(channel: Channel, change: Floats, tth: float) -> dict[str, Any]:
     """The strength scales this change of the four tops' `Process.bins`, and that of ttH."""
-    templates = channel.templates
-    signal, *backgrounds = channel.entries({})
-    new = [channel.entry("new_physics", replace(templates.signal, bins=change), None)]
-    for part, entry in zip(templates.backgrounds, backgrounds, strict=True):
+    backgrounds, changes = list(channel.backgrounds({})), []
+    for part, entry in zip(channel.templates.backgrounds, backgrounds, strict=True):
         if part.follows_tth and tth != 1:
             changed = replace(part, bins=part.bins * (tth - 1))
-            new.append(channel.entry(f"{entry.name}_change", changed, 0 * entry.counts))
+            changes.append(channel.entry(f"{entry.name}__change", changed, 0 * entry.counts, None))
     # pyhf divides the errors by the sum of all that has some, the changes included.
-    growth = 1 + sum(entry.counts for entry in new[1:]) / sum(e.counts for e in backgrounds)
-    grown = [replace(e, errors=growth * e.errors) for e in backgrounds if e.errors is not None]
-    return _workspace(channel, new, [signal, *grown])
+    growth = 1 + sum(entry.counts for entry in changes) / sum(e.counts for e in backgrounds)
+    grown = [replace(entry, errors=growth * entry.errors) for entry in backgrounds]
+    scaled = [channel.change("new_physics", change), *changes]
+    return _workspace(channel, scaled, [channel.standard(), *grown])
 
 
 def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> dict[str, Any]:
@@ -47,10 +45,10 @@ def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> di
 
 
 def _modifiers(entry: Entry) -> Iterator[dict[str, Any]]:
-    if entry.errors is not None:
+    if not entry.statistics:
         yield {"name": "simulation", "type": "staterror", "data": entry.errors.tolist()}
     for name, factor in entry.factors.items():
         yield {"name": name, "type": "normsys", "data": {"hi": factor, "lo": 1 / factor}}
-    for name, (up, down) in entry.shapes.items():
+    for name, (up, down) in entry.shapes_and_statistics().items():
         data = {"hi_data": up.tolist(), "lo_data": down.tolist()}
         yield {"name": name, "type": "histosys", "data": data}

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.errors import FitError
-from fourtop.exports.channel import CHANNEL, STRENGTH, Channel, Entry, identifiers
+from fourtop.exports.channel import CHANGE, CHANNEL, STRENGTH, Channel, Entry, identifiers
 from fourtop.inference.intervals import REACH
 from fourtop.inference.likelihood import Likelihood
 from fourtop.pyroot import ROOT
@@ -22,7 +21,7 @@ from fourtop.theory.polynomials import Basis
 Floats = NDArray[np.float64]
 
 _TTH = "ttH_scale"
-_PULL_MAX, _GAMMA_MAX, _STRENGTH_MAX = 100, 100, 1e6
+_PULL_MAX, _GAMMA_MAX, _CENTRE_MAX, _STRENGTH_MAX = 100, 100, 1000, 1e6
 _AGREEMENT = 0.01
 
 
@@ -53,15 +52,15 @@ def _given_away(*arguments: Any) -> Any:
 def _sample(entry: Entry, multipliers: Sequence[str]) -> Any:
     factory = ROOT.RooStats.HistFactory
     sample = factory.Sample(entry.name)
-    sample.SetHisto(_given_away(entry.name, entry.counts, entry.errors))
+    sample.SetHisto(_given_away(entry.name, entry.counts, np.abs(entry.errors)))
     sample.SetNormalizeByTheory(False)
-    if entry.errors is not None:
+    if not entry.statistics:
         sample.ActivateStatError()
     for name in multipliers:
         sample.AddNormFactor(name, 1, 0, _STRENGTH_MAX)
     for name, factor in entry.factors.items():
         sample.AddOverallSys(name, 1 / factor, factor)
-    for name, (up, down) in entry.shapes.items():
+    for name, (up, down) in entry.shapes_and_statistics().items():
         shape = factory.HistoSys()
         shape.SetName(name)
         shape.SetHistoHigh(_given_away(f"{entry.name}_{name}_up", up))
@@ -86,7 +85,7 @@ def _formula(names: Sequence[Coefficient], basis: Basis, coefficients: Floats) -
 
 
 class Workspace:
-    """The signal is a sum over samples at a few points, each times a polynomial.
+    """The signal's change is a sum over samples at a few points, each times a polynomial.
 
     Unlike the monomials' own histograms these are positive, as HistFactory assumes.
     """
@@ -117,12 +116,14 @@ class Workspace:
                 measurement.AddPreprocessFunction(name, formula, ",".join(used))
             return [name] * bool(used)
 
-        for index, point in enumerate(basis.points):
-            signal = replace(channel.templates.signal, bins=channel.signal(point, clip=False))
-            weight = function(f"weight_{index}", basis.lagrange[:, index])
-            entry = channel.entry(f"signal_{index}", signal, None)
+        region.AddSample(_sample(channel.standard(), [STRENGTH]))
+        weights = basis.lagrange.copy()
+        weights[0, 0] = 0  # the first point is the SM, which the change is without
+        for index, point in enumerate(basis.points if names else ()):
+            entry = channel.change(f"{CHANGE}_{index}", channel.signal(point, clip=False))
+            weight = function(f"weight_{index}", weights[:, index])
             region.AddSample(_sample(entry, [STRENGTH, *weight]))
-        backgrounds = list(channel.entries({}))[1:]
+        backgrounds = list(channel.backgrounds({}))
         has_tth = any(entry.follows_tth for entry in backgrounds)
         tth = function(_TTH, basis.coefficients_of(tth_scale)) if has_tth else []
         for entry in backgrounds:
@@ -140,6 +141,9 @@ class Workspace:
                 variable.setRange(-_PULL_MAX, _PULL_MAX)
             if variable.GetName().startswith("gamma_stat_"):
                 variable.setRange(0, _GAMMA_MAX)
+            # RooFit normalises a constraint over its centre's range, which must not cut it off.
+            if variable.GetName().startswith("nom_"):
+                variable.setRange(-_CENTRE_MAX, _CENTRE_MAX)
         if self._names:
             workspace[STRENGTH].setConstant(True)
             interests = ROOT.RooArgSet(*(workspace[name] for name in self._names))
@@ -193,9 +197,14 @@ class Workspace:
             self.workspace[parameter].setVal(value)
             self.workspace[parameter].setConstant(True)
         pulls = (f"alpha_{plain}" for plain in identifiers(likelihood.nuisances).values())
-        gammas = likelihood.evaluate(point).gammas
-        names = [*pulls, *(f"gamma_stat_{CHANNEL}_bin_{i}" for i in range(len(gammas)))]
-        for parameter, value in zip(names, [*point[1:], *gammas], strict=True):
+        starts = dict(zip(pulls, point[1:], strict=True))
+        gammas, errors = likelihood.evaluate(point).gammas, likelihood.errors
+        shifts = np.divide(gammas - 1, errors, out=np.zeros_like(errors), where=errors > 0)
+        for index, (signal, change, _) in enumerate(shifts.T):
+            starts[f"alpha_signal_statistics_{index}"] = signal
+            starts[f"alpha_change_statistics_{index}"] = change
+            starts[f"gamma_stat_{CHANNEL}_bin_{index}"] = gammas[-1, index]
+        for parameter, value in starts.items():
             if variable := self.workspace.var(parameter):
                 variable.setVal(value)
         minimiser = ROOT.RooMinimizer(nll)

@@ -1,6 +1,6 @@
 """likelihoods/TAGGER.json: all that is needed to export a tagger's likelihood again."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +19,9 @@ class StoredLikelihood:
     observed: tuple[float, list[float]] | None  # the data's luminosity and counts
 
     def save(self, path: Path) -> None:
-        path.write_text(formats.dumps("likelihood", asdict(self)))
+        content = asdict(replace(self, templates=replace(self.templates, replicas=())))
+        del content["templates"]["replicas"]
+        path.write_text(formats.dumps("likelihood", content))
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -31,6 +33,8 @@ class StoredLikelihood:
             stored["shapes"],
             stored["points"],
             np.array(stored["at_points"]),
+            stored["change_factors"],
+            None if stored["change_errors"] is None else np.array(stored["change_errors"]),
         )
         groups = list(map(tuple, content["groups"]))
         return cls(templates, groups, content["luminosity"], content["observed"])

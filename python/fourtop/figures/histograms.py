@@ -1,6 +1,6 @@
 """The contents of histograms.root, which is all that the plotting macros read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from fourtop.config import Analysis
 from fourtop.figures import distributions
 from fourtop.figures.shapes import shapes
 from fourtop.inference.contours import Region
-from fourtop.inference.intervals import Interval
+from fourtop.inference.intervals import Interval, threshold_at
 from fourtop.inference.limits import Limits
 from fourtop.inference.measurement import Measurement, Outcome, number_key
+from fourtop.inference.notes import lacking_backgrounds
 from fourtop.inference.strength import Strength
 from fourtop.root_objects import graph, histogram, histogram_2d
 from fourtop.selection.samples import SelectedSample
@@ -26,6 +27,14 @@ def plot_objects(
 ) -> Objects:
     yield "metadata", formats.dumps("histograms", {})
     yield "luminosity", number_key(analysis.luminosities[0])
+    yield "atlas", references.ATLAS_LABEL
+    yield (
+        "lacking",
+        ", ".join(
+            [*lacking_backgrounds(analysis), *["non-prompt leptons"] * (not analysis.templates)]
+        ),
+    )
+    yield "thresholds", analysis.fit.thresholds
     if analysis.data:
         yield "data_luminosity", number_key(analysis.data.luminosity)
     yield from distributions.event_display(analysis, samples, next(iter(taggers.values())).scores)
@@ -45,14 +54,15 @@ def plot_objects(
             yield from _bars(f"limits/{tagger}/{method}", limits)
         if first.methods:
             yield from _bars(f"limits/summary/{tagger}", first.methods["likelihood"])
+            yield from _bands(f"bands/summary/{tagger}", first.methods["likelihood"])
         if measured.observed and first.methods:
             yield from _bars(f"limits/{tagger}/observed", measured.observed.methods["likelihood"])
         for mass, limits in first.mass_cuts.items():
             yield from _bars(f"mass_cut/{tagger}/{number_key(mass)}", limits)
         yield from _fit(f"fit/{tagger}", measured)
     for name, ends in references.ATLAS_EXPECTED.items():
-        if name in analysis.coefficients:
-            yield f"limits/summary/ATLAS/{name}", _bar([ends], str(references.ATLAS_LUMINOSITY))
+        if name in analysis.coefficients and analysis.simulation.energy == references.ATLAS_ENERGY:
+            yield f"limits/summary/ATLAS/{name}", _bar([ends])
 
 
 def _scans_and_contours(tagger: str, key: str, outcome: Outcome) -> Objects:
@@ -62,6 +72,9 @@ def _scans_and_contours(tagger: str, key: str, outcome: Outcome) -> Objects:
         place = f"scan/{tagger}" if method == "likelihood" else f"other_scans/{tagger}/{method}"
         for name, limit in limits.intervals.items():
             yield f"{place}/{name}/{key}", graph(*(limit.curve if limit.intervals else ([], [])))
+            for level, threshold in limit.thresholds.items() if limit.intervals else ():
+                heights = [threshold_at(threshold, value) for value in limit.curve[0]]
+                yield f"levels/{place}/{name}/{key}/{level}", graph(limit.curve[0], heights)
         for pair, region in limits.regions.items():
             yield from _lines(f"contour/{tagger}/{method}/{','.join(pair)}/{key}", region)
 
@@ -72,17 +85,24 @@ def _lines(place: str, region: Region | None) -> Objects:
             yield f"{place}/{level}/{index}", graph(*line.T)
 
 
-def _bar(intervals: list[Interval], title: str = "") -> Any:
+def _bar(intervals: Sequence[Interval]) -> Any:
     """A point for each interval, at (low, high). An open end is infinite."""
     ends = np.array(intervals, float).reshape(-1, 2)
     lows, highs = np.where(np.isnan(ends), [-np.inf, np.inf], ends).T
-    return graph(lows, highs, title)
+    return graph(lows, highs)
 
 
 def _bars(place: str, limits: Limits) -> Objects:
     for name, limit in limits.intervals.items():
         if limit.intervals:
             yield f"{place}/{name}", _bar(limit.intervals[95])
+
+
+def _bands(place: str, limits: Limits) -> Objects:
+    """A point for each of −2σ to +2σ."""
+    for name, limit in limits.intervals.items():
+        if limit.bands:
+            yield f"{place}/{name}", _bar(list(zip(*limit.bands, strict=True)))
 
 
 def _fit(place: str, measured: Measurement) -> Objects:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import optimize, special
 
 from fourtop.inference.likelihood import Likelihood
+from fourtop.inference.resampling import spread
 
 Floats = NDArray[np.float64]
 
@@ -35,7 +36,7 @@ def _asimov_deviance(likelihood: Likelihood, truth: Floats, tested: float, fitte
     """On the data that the point `truth` expects, with the bins' nuisances `fitted` or at 1."""
     found = likelihood.evaluate(truth)
     gammas = found.gammas if fitted else np.ones_like(found.gammas)
-    data = np.concatenate([found.signal + gammas * found.background, gammas, truth[1:]])[None]
+    data = np.r_[(gammas * found.parts).sum(axis=0).clip(0), gammas.ravel(), truth[1:]][None]
     starts = np.array([truth, [tested, *truth[1:]]])
     values, _ = likelihood.minimise(starts, likelihood.free(False), data)
     return max(float(values[1] - values[0]), 0)
@@ -44,6 +45,12 @@ def _asimov_deviance(likelihood: Likelihood, truth: Floats, tested: float, fitte
 def discovery_significance(likelihood: Likelihood, strength: float = 1) -> float:
     """The median, against a strength of zero, if this one is true."""
     return math.sqrt(_asimov_deviance(likelihood, likelihood.at_nominal([strength]), 0, False))
+
+
+def discovery_error(likelihood: Likelihood, strength: float = 1) -> float | None:
+    """Of that significance, from the simulation's statistics."""
+    found = [discovery_significance(other, strength) for other in likelihood.replicas()]
+    return float(spread(found)) if found else None
 
 
 def cls(likelihood: Likelihood) -> Levels:

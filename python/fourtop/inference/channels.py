@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from fourtop.config import Analysis
-from fourtop.inference.asymptotics import discovery_significance, rising_to
+from fourtop.inference.asymptotics import discovery_error, discovery_significance, rising_to
 from fourtop.inference.binning import ChannelBinning
 from fourtop.inference.counting import Count, WorkingPoints
 from fourtop.inference.likelihood import Likelihood
@@ -52,7 +52,9 @@ def _with_only(templates: Templates, uncertainty: float) -> Templates:
     """One nuisance, on the whole background, beside those of the simulation's statistics."""
     signal = replace(templates.signal, bins=templates.signal.bins[:1], factors={})
     bins, factors = templates.background[None], {"background": 1 + uncertainty}
-    return Templates(signal, [Process("", "", bins, templates.background_variance, factors)])
+    replicas = [_with_only(replica, uncertainty) for replica in templates.replicas]
+    backgrounds = [Process("", "", bins, templates.background_variance, factors)]
+    return Templates(signal, backgrounds, replicas=replicas)
 
 
 def _reach(analysis: Analysis, strengths: list[float | None]) -> dict[str, float | None]:
@@ -70,6 +72,7 @@ def _counted(analysis: Analysis, count: Count) -> Json:
         "signal": count.signal,
         "background": count.background,
         "significance": count.significance,
+        "significance_error": count.error,
         "reach": _reach(analysis, list(map(count.strength_for, analysis.fit.reach_significances))),
     }
 
@@ -78,4 +81,8 @@ def _profiled(analysis: Analysis, templates: Templates, luminosity: float) -> Js
     likelihood = Likelihood(templates, SignalModel.of_strength(templates), luminosity)
     significance = functools.cache(functools.partial(discovery_significance, likelihood))
     strengths = [rising_to(significance, z, *_STRENGTHS) for z in analysis.fit.reach_significances]
-    return {"significance": significance(1), "reach": _reach(analysis, strengths)}
+    return {
+        "significance": significance(1),
+        "significance_error": discovery_error(likelihood),
+        "reach": _reach(analysis, strengths),
+    }

@@ -33,9 +33,9 @@ class Region:
         for size in _GRIDS:
             x, y = (np.linspace(low, high, size) for low, high in self.box)
             values = deviance(np.stack(np.meshgrid(x, y, indexing="ij"), -1).reshape(-1, 2))
-            self._spline = RectBivariateSpline(x, y, np.log1p(values / _OUTSIDE).reshape(size, -1))
+            spline = RectBivariateSpline(x, y, np.log1p(values / _OUTSIDE).reshape(size, -1))
             x, y = (np.linspace(low, high, _REFINEMENT * size) for low, high in self.box)
-            fine = _OUTSIDE * np.expm1(self._spline(x, y))
+            fine = _OUTSIDE * np.expm1(spline(x, y))
             tracer = contourpy.contour_generator(x, y, fine.T, line_type="Separate")
             self.lines: dict[int, list[Floats]] = {
                 level: list(map(np.asarray, tracer.lines(threshold)))
@@ -45,14 +45,6 @@ class Region:
             if fine.min() < 1 and all(self._holds(deviance, level) for level in self.lines):
                 return
         raise FitError("a contour is too thin to trace; leave one of its coefficients out")
-
-    def deviance(self, x: Floats, y: Floats) -> Floats:
-        """Interpolated; infinite outside the box."""
-        (left, right), (bottom, top) = self.box
-        inside = (left <= x) & (x <= right) & (bottom <= y) & (y <= top)
-        values = np.full(x.shape, np.inf)
-        values[inside] = _OUTSIDE * np.expm1(self._spline.ev(x[inside], y[inside]))
-        return values
 
     def some_vertices(self, level: int) -> Floats:
         vertices = np.concatenate([np.empty((0, 2)), *self.lines[level]])

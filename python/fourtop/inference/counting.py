@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fourtop.inference.binning import equal_shares
 from fourtop.inference.scored import ScoredSample
@@ -12,17 +12,34 @@ from fourtop.inference.scored import ScoredSample
 Floats = NDArray[np.float64]
 
 _GROUPS, _THRESHOLDS = 5, 100
+_STEP = 1e-5
 
 
-def count_significances(s: float, b: float) -> dict[str, float | None]:
-    """s/√(s+b) and √(2((s+b) ln(1+s/b) − s)), which know of no systematic uncertainty."""
-    defined = s > 0 and b > 0
-    return {
-        "signal": s,
-        "background": b,
-        "s_over_sqrt_s_plus_b": s / math.sqrt(s + b) if defined else None,
-        "asimov": math.sqrt(max(0, 2 * ((s + b) * math.log1p(s / b) - s))) if defined else None,
-    }
+def _significances(s: Floats, b: Floats) -> Floats:
+    """The last axis is that of the channels, whose significances add in quadrature."""
+    squares = s**2 / (s + b), np.maximum(2 * ((s + b) * np.log1p(s / b) - s), 0)
+    return np.asarray(np.sqrt(np.sum(squares, axis=-1)))
+
+
+def count_significances(
+    s: ArrayLike, b: ArrayLike, variances: ArrayLike = 0
+) -> dict[str, float | None]:
+    """s/√(s+b) and √(2((s+b) ln(1+s/b) − s)), which know of no systematic uncertainty.
+
+    `s` and `b` have a value for each channel, and `variances` a row of the simulation's for each.
+    """
+    counts = np.reshape([s, b], (2, -1)).astype(float)
+    found: dict[str, float | None] = {"signal": counts[0].sum(), "background": counts[1].sum()}
+    names, used = ("s_over_sqrt_s_plus_b", "asimov"), np.all(counts > 0, axis=0)
+    if not used.any():
+        return found | dict.fromkeys([*names, *(f"{name}_error" for name in names)])
+    counts, errors = counts[:, used], np.sqrt(np.broadcast_to(variances, counts.shape))[:, used]
+    values = _significances(*counts)
+    steps = _STEP * np.diag(errors.ravel()).reshape(-1, *counts.shape)
+    slopes = [(_significances(*(counts + step)) - values) / _STEP for step in steps]
+    for name, value, error in zip(names, values, np.linalg.norm(slopes, axis=0), strict=True):
+        found |= {name: float(value), f"{name}_error": float(error)}
+    return found
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,19 @@ class Count:
     signal: float
     background: float
     uncertainty: float  # of the background, relative
+    variances: tuple[float, float] = (0, 0)  # of the two, from the simulation's statistics
+
+    @property
+    def error(self) -> float | None:
+        """Of the significance, from those."""
+        if (value := self.significance) is None:
+            return None
+        by_both = value / (2 * (self.signal + self._noise))
+        slopes = (
+            value / self.signal - by_both,
+            by_both * (1 + 2 * self.uncertainty**2 * self.background),
+        )
+        return math.sqrt(np.dot(np.square(slopes), self.variances))
 
     @property
     def _noise(self) -> float:
@@ -58,26 +88,30 @@ class WorkingPoints:
     ) -> None:
         """The cuts tried remove equal steps of `signal`, and leave enough of `background`."""
         self._thresholds = equal_shares(signal.scores, signal.weights, _THRESHOLDS)
-        sums, squares = (_others(self.passing(background, background.weights**n)) for n in (1, 2))
+        sums, squares = map(_others, self.passing(background))
         self._usable = (sums > 0) & (sums**2 >= effective_background_min * squares)
 
     def passing(self, sample: ScoredSample, weights: Floats | None = None) -> Floats:
-        """A row for each group, and a column for each cut; the first is no cut."""
-        count = len(self._thresholds) + 1
+        """The sums of the weights and of their squares. Each has a row for each group, and a
+        column for each cut; the first is no cut."""
+        count, weights = len(self._thresholds) + 1, sample.weights if weights is None else weights
         groups = (sample.keys % np.uint64(_GROUPS)).astype(np.int64)
         cells = groups * count + np.digitize(sample.scores, self._thresholds)
-        sums = np.bincount(cells, sample.weights if weights is None else weights, _GROUPS * count)
-        return sums.reshape(_GROUPS, count)[:, ::-1].cumsum(axis=1)[:, ::-1]
+        sums = np.array([np.bincount(cells, weights**power, _GROUPS * count) for power in (1, 2)])
+        return sums.reshape(2, _GROUPS, count)[..., ::-1].cumsum(axis=-1)[..., ::-1]
 
     def best(
         self, signal: Floats, background: Floats, luminosity: float, uncertainty: float = 0
     ) -> Count:
         """Of rates from `passing`."""
-        s, b = (luminosity * _others(x) * _GROUPS / (_GROUPS - 1) for x in (signal, background))
+        s, b = (luminosity * _others(x[0]) * _GROUPS / (_GROUPS - 1) for x in (signal, background))
         variance = np.maximum(s + b + (uncertainty * b) ** 2, np.finfo(float).tiny)
         cuts = np.where(self._usable, s / np.sqrt(variance), -np.inf).argmax(axis=1)
-        own = (luminosity * float(x[range(_GROUPS), cuts].sum()) for x in (signal, background))
-        return Count(next(own), next(own), uncertainty)
+        (s, s_squares), (b, b_squares) = (
+            (x[:, range(_GROUPS), cuts].sum(axis=1) * [luminosity, luminosity**2]).tolist()
+            for x in (signal, background)
+        )
+        return Count(float(s), float(b), uncertainty, (s_squares, b_squares))
 
 
 def _others(by_group: Floats) -> Floats:

@@ -28,16 +28,36 @@ def finite_ends(intervals: Iterable[Interval]) -> list[float]:
     return [end for pair in intervals for end in pair if end is not None]
 
 
+def union(first: Iterable[Interval], second: Iterable[Interval]) -> list[Interval]:
+    pairs = sorted(
+        (-math.inf if low is None else low, math.inf if high is None else high)
+        for low, high in (*first, *second)
+    )
+    merged: list[list[float]] = []
+    for low, high in pairs:
+        if merged and low <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], high)
+        else:
+            merged.append([low, high])
+    return [(None if a == -math.inf else a, None if b == math.inf else b) for a, b in merged]
+
+
 class Scan:
     """Samples `deviance` well enough to find each crossing of the thresholds.
 
     `minima` are the values near which it may come back down, the best fit among them.
     """
 
-    def __init__(self, deviance: Callable[[float], float], minima: Iterable[float]) -> None:
-        self._deviance = deviance
+    def __init__(
+        self,
+        deviance: Callable[[float], float],
+        minima: Iterable[float],
+        reach: tuple[float, float] = (-REACH, REACH),
+        far: float = _FAR,
+    ) -> None:
+        self._deviance, self._reach, self._far = deviance, reach, far
         self._known: dict[float, float] = {}
-        anchors = [value for value in minima if abs(value) < REACH] or [0.0]
+        anchors = [value for value in minima if reach[0] <= value <= reach[1]] or [0.0]
         low, high = self._edge(min(anchors), -1), self._edge(max(anchors), 1)
         for value in (*np.linspace(low, high, _GRID_POINTS), *anchors):
             self._at(value)
@@ -60,6 +80,13 @@ class Scan:
             ends.append(None)
         return list(zip(ends[::2], ends[1::2], strict=True))
 
+    def steepness(self, value: float, threshold: Threshold) -> float:
+        """How fast the root of the deviance crosses that of the threshold there."""
+        step = 1e-3 * (max(self._known) - min(self._known))
+        sides = np.clip([value - step, value + step], *self._reach)
+        gaps = [math.sqrt(self._deviance(x)) - math.sqrt(threshold_at(threshold, x)) for x in sides]
+        return max(abs((gaps[1] - gaps[0]) / float(sides[1] - sides[0])), 1 / REACH)
+
     def _at(self, value: float) -> float:
         value = float(value)
         if value not in self._known:
@@ -68,11 +95,11 @@ class Scan:
 
     def _edge(self, start: float, direction: int) -> float:
         step = 0.1
-        while abs(value := start + direction * step) < REACH:
-            if self._at(value) > _FAR:
+        while self._reach[0] < (value := start + direction * step) < self._reach[1]:
+            if self._at(value) > self._far:
                 return value
             step *= 1.6
-        return direction * REACH
+        return self._reach[direction > 0]
 
     def _refine_turns(self, tolerance: float) -> None:
         """A dip or a peak may cross a threshold between two points of the grid."""

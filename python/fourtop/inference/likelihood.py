@@ -1,23 +1,29 @@
 """The binned profile likelihood, minimised many times at once by cpp/likelihood."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special
 
 from fourtop import _core
 from fourtop.errors import FitError
 from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.templates import Templates
+from fourtop.inference.templates import Templates, relative_errors
 
 Floats = NDArray[np.float64]
 
+P_VALUE_MIN = 1e-3  # a model that fits the data worse than this gives no result
+
 _CUSHION = 1e-3  # of a bin's nominal rate: below this, the stop at zero is rounded off
+_TOLERANCE = 1e-8
 _RETRIES = 8
 _STARTS = 48
 _SLACK = 1e-3
 _NEARLY_AS_GOOD = 8.0
+_STANDARD, _CHANGE, _BACKGROUND = range(3)  # the parts of cpp/likelihood/model.hpp
 
 
 @dataclass(frozen=True)
@@ -25,23 +31,31 @@ class Evaluation:
     deviance: float
     gradient: Floats
     hessian: Floats
-    signal: Floats
-    background: Floats  # before the bins' own nuisances
-    gammas: Floats
+    parts: Floats  # the SM signal, its change and the background, before the bins' own nuisances
+    gammas: Floats  # those nuisances, in the same shape
+
+    @property
+    def signal(self) -> Floats:
+        return np.asarray(self.parts[_STANDARD] + self.parts[_CHANGE])
+
+    @property
+    def background(self) -> Floats:
+        return np.asarray(self.parts[_BACKGROUND])
 
     @property
     def counts(self) -> Floats:
-        return self.signal + self.gammas * self.background
+        return np.asarray((self.gammas * self.parts).sum(axis=0))
 
 
 class Likelihood:
-    """Poisson bins, on these counts or else on Asimov SM data. Bin i expects
+    """Poisson bins, on these counts or else on Asimov SM data. Each bin expects
 
-        L (κ_s^θ sᵢ(c, θ) + γᵢ Σ_b κ_b^θ bᵢ(θ))
+        L (γ_s κ_s^θ s(θ) + γ_Δ κ_Δ^θ Δ(c, θ) + γ_b Σ_b κ_b^θ b(θ))
 
-    where κ^θ is a product over the process's rate nuisances, and the shape nuisances move s and b
-    between their templates. Each θ has a unit Gaussian constraint, and γᵢ is Gaussian about 1 with
-    the simulation's error. A point lists the parameters of interest, then each θ.
+    where s is the SM signal and Δ its change. κ^θ is a product over the process's rate nuisances,
+    and the shape nuisances move s, Δ and b between their templates. Each θ has a unit Gaussian
+    constraint, and each γ is Gaussian about 1 with the simulation's error in that bin. A point
+    lists the parameters of interest, then each θ.
     """
 
     def __init__(
@@ -52,35 +66,55 @@ class Likelihood:
         counts: Floats | None = None,
         threads: int = 1,
     ) -> None:
-        self.model, self.nuisances = model, templates.nuisances
-        self.errors = np.sqrt(templates.background_variance) / templates.background
+        self.templates, self.model, self.nuisances = templates, model, templates.nuisances
+        signal, background = templates.signal, templates.background
+        self.errors = np.array(
+            [
+                relative_errors(signal.variance, signal.bins[0]),
+                0 * background if templates.change_errors is None else templates.change_errors,
+                relative_errors(templates.background_variance, background),
+            ]
+        )
         self.is_asimov = counts is None
+        self.counts = templates.asimov(luminosity) if counts is None else counts
         self._luminosity, self._threads = luminosity, threads
-        self._n_interests, n_bins = len(model.standard), len(self.errors)
-        counts = templates.asimov(luminosity) if counts is None else counts
-        self.data = np.concatenate([counts, np.ones(n_bins), np.zeros(len(self.nuisances))])[None]
+        self._n_interests = len(model.standard)
+        self.data = np.r_[self.counts, np.ones(self.errors.size), np.zeros(len(self.nuisances))][
+            None
+        ]
 
-        processes, shapes = [templates.signal, *templates.backgrounds], len(templates.shapes)
-        factors = [[part.factors.get(name, 1) for name in self.nuisances] for part in processes]
         # A strength has no constant term, and so no cushion, which would hold it at zero.
-        rates = model.signal[0, 0], templates.background
-        self._cushions = _CUSHION * luminosity * np.array(rates)
-        self._compiled = _core.BinnedModel(
+        self._cushions = (
+            _CUSHION * luminosity * np.array([model.multiple[0] * signal.bins[0], background])
+        )
+        self._compiled = self._compile()
+
+    def _compile(self) -> _core.BinnedModel:
+        templates, model = self.templates, self.model
+        constant, *_ = units = np.eye(len(model.exponents))
+        terms = [(_STANDARD, templates.signal, model.multiple)]
+        for bins, unit in zip(model.changes(templates), units, strict=True):
+            terms += [(_CHANGE, templates.change(bins), unit)] * bool(bins.any())
+        for part in templates.backgrounds:
+            terms.append((_BACKGROUND, part, model.tth if part.follows_tth else constant))
+        parts, processes, polynomials = zip(*terms, strict=True)
+        shapes = len(templates.shapes)
+        return _core.BinnedModel(
             self._n_interests,
             len(self.nuisances),
             shapes,
-            n_bins,
+            len(self.counts),
+            len(model.exponents),
             exponents=model.exponents,
-            signal=luminosity * _odd_and_even(model.signal, shapes),
-            tth=model.tth,
-            backgrounds=luminosity * _odd_and_even([p.bins for p in processes[1:]], shapes),
-            follows_tth=[part.follows_tth for part in templates.backgrounds],
-            log_factors=np.log(factors),
+            parts=parts,
+            histograms=self._luminosity * _odd_and_even([p.bins for p in processes], shapes),
+            polynomials=polynomials,
+            log_factors=np.log([[p.factors.get(n, 1) for n in self.nuisances] for p in processes]),
             errors=self.errors,
             signal_cushions=self._cushions[0],
             background_cushions=self._cushions[1],
-            lower=[model.bounds[0]] * self._n_interests,
-            upper=[model.bounds[1]] * self._n_interests,
+            lower=np.broadcast_to(model.bounds[0], self._n_interests),
+            upper=np.broadcast_to(model.bounds[1], self._n_interests),
         )
 
     def evaluate(self, point: Floats) -> Evaluation:
@@ -105,11 +139,15 @@ class Likelihood:
         ).astype(bool)
 
     def attempt(
-        self, starts: Floats, free: NDArray[np.bool], data: Floats | None = None
+        self,
+        starts: Floats,
+        free: NDArray[np.bool],
+        data: Floats | None = None,
+        tolerance: float = _TOLERANCE,
     ) -> tuple[Floats, Floats]:
         """The minimum from each start, and its point. NaN where other starts have failed too."""
         data = self.data if data is None else data
-        values, points = self._compiled.minimise(starts, free, data, self._threads)
+        values, points = self._compiled.minimise(starts, free, data, self._threads, tolerance)
         for retry in range(_RETRIES):
             if not len(failed := np.flatnonzero(np.isnan(values))):
                 break
@@ -119,7 +157,7 @@ class Likelihood:
             moved[:, : self._n_interests] = moved[:, : self._n_interests].clip(*self.model.bounds)
             sets = data[failed] if len(data) > 1 else data
             values[failed], points[failed] = self._compiled.minimise(
-                moved, free, sets, self._threads
+                moved, free, sets, self._threads, tolerance
             )
         return values, points
 
@@ -167,6 +205,30 @@ class Likelihood:
         near = points[values < values[0] + _NEARLY_AS_GOOD, : self._n_interests]
         return near[np.sort(np.unique(near.round(2), axis=0, return_index=True)[1])]
 
+    @property
+    def degrees_of_freedom(self) -> int:
+        return max(len(self.counts) - self._n_interests, 1)
+
+    @functools.cached_property
+    def p_value(self) -> float:
+        """The goodness of the best fit: its deviance from the saturated model, as a χ²."""
+        return float(special.chdtrc(self.degrees_of_freedom, max(self.best[0], 0)))
+
+    def replicas(self) -> Iterator["Likelihood"]:
+        """On each replica of the templates, with the same data or with its own Asimov data."""
+        counts = None if self.is_asimov else self.counts
+        for templates in self.templates.replicas:
+            yield Likelihood(templates, self.model, self._luminosity, counts)
+
+    def resampled(self, values: ArrayLike) -> Floats:
+        """`deviance` on each replica, in a row for each. It is NaN where a fit fails."""
+        starts, rows = self.at_nominal(values), []
+        for other in self.replicas():
+            fixed = other.attempt(starts, self.free(False))[0]
+            best = 0 if self.is_asimov else other.attempt(self.best[1][None], self.free(True))[0]
+            rows.append(np.maximum(fixed - best, 0))
+        return np.array(rows)
+
     def above_best(self, values: ArrayLike) -> Floats:
         excess = np.asarray(values) - self.best[0]
         if np.any(excess < -_SLACK):
@@ -178,10 +240,13 @@ class Likelihood:
         return self.above_best(self.minimise(self.at_nominal(values), self.free(False))[0])
 
     def _failure(self, cause: str) -> FitError:
+        advice = "try fewer bins, with a larger fit.effective_background_min"
+        if not self.is_asimov:
+            expected = self.templates.asimov(self._luminosity).sum()
+            advice = f"the data have {self.counts.sum():,.0f} events, and the SM {expected:,.1f}"
         return FitError(
             f"the fit of {', '.join(self.model.names) or 'the signal strength'} at "
-            f"{self._luminosity:g} fb⁻¹ {cause}; try fewer bins, with a larger "
-            "fit.effective_background_min"
+            f"{self._luminosity:g} fb⁻¹ {cause}; {advice}"
         )
 
 

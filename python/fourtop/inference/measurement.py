@@ -8,18 +8,19 @@ from numpy.typing import NDArray
 
 from fourtop import progress
 from fourtop.config import Analysis, Tagger
+from fourtop.config.fit import other_bins
 from fourtop.errors import ConfigError
+from fourtop.formats import bins_id
 from fourtop.inference import paper
 from fourtop.inference.binning import Binning, ChannelBinning, choose_bins, equal_shares
 from fourtop.inference.counting import count_significances
 from fourtop.inference.experiment import Experiment, determined_planes
+from fourtop.inference.filling import Shifted, fill_templates, morphing_events
 from fourtop.inference.limits import Finder, Limits
 from fourtop.inference.scored import ScoredSample, from_template, pooled
-from fourtop.inference.signal_model import EffectiveEvents
-from fourtop.inference.strength import Strength, fit_strength
-from fourtop.inference.templates import Shifted, Templates, fill_templates
-from fourtop.inference.toys import Coverage
-from fourtop.theory.coefficients import Coefficient
+from fourtop.inference.strength import Shortage, Strength, fit_strength, shortage
+from fourtop.inference.templates import Templates
+from fourtop.theory.coefficients import Point
 from fourtop.theory.contact_terms import quadratic_shares
 from fourtop.theory.morphing import Morphing
 from fourtop.training.scores import Scores
@@ -50,9 +51,9 @@ class Outcome:
     luminosity: float
     strength: Strength
     counting: dict[str, float | None]
+    shortage: Shortage | None  # None on data
     methods: dict[str, Limits] = field(default_factory=dict)
     mass_cuts: dict[float, Limits] = field(default_factory=dict)
-    coverage: dict[Coefficient, list[Coverage]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,12 @@ def measure(
     templates = fill_templates(analysis, samples, binning, tagged.shifted)
     data_sets: list[tuple[float, Floats | None]] = [(at, None) for at in analysis.luminosities]
     data_sets += _observed(analysis, tagged, binning)
-    passing = [
-        float(events.weights[events.above_threshold].sum())
-        for events in (pooled(samples, "signal"), pooled(samples, "background", "template"))
-    ]
     outcomes = [
         Outcome(
             at,
             fit_strength(templates, at, counts),
-            count_significances(*(at * rate for rate in passing)),
+            _counting(analysis, samples, at),
+            shortage(templates, at) if counts is None else None,
         )
         for at, counts in data_sets
     ]
@@ -104,25 +102,20 @@ def measure(
             for mass in sorted(fit.mass_cuts)
             if np.isfinite(pooled(samples, "morphing").four_top_mass).all()
         }
-        finders = {mass: _finder(analysis, samples, templates, mass) for mass in by_mass}
+        experiments = {
+            mass: _experiment(analysis, samples, binning, own, mass, threads)
+            for mass, own in by_mass.items()
+        }
         for index, (at, counts) in enumerate(data_sets):
             whole, *cut = (
-                Experiment(analysis, by_mass[mass], finders[mass], at, counts, threads)
-                for mass in by_mass
+                replace(each, luminosity=at, counts=counts, measures_coverage=index == 0)
+                for each in experiments.values()
             )
             methods = whole.methods()
             if by_paper and counts is None:
                 methods["paper"] = by_paper.limits(at, planes)
-            below = [Limits(experiment.each_alone()) for experiment in cut]
-            coverage = {
-                name: whole.coverage(name, limit)
-                for name, limit in methods["likelihood"].intervals.items()
-                if index == 0 and fit.toys and limit.intervals
-            }
-            mass_cuts = dict(zip(list(by_mass)[1:], below, strict=True))
-            outcomes[index] = replace(
-                outcomes[index], methods=methods, mass_cuts=mass_cuts, coverage=coverage
-            )
+            below = dict(zip(list(by_mass)[1:], map(Experiment.each_alone, cut), strict=True))
+            outcomes[index] = replace(outcomes[index], methods=methods, mass_cuts=below)
             report((index + 1) / len(data_sets))
     observed = outcomes.pop() if len(outcomes) > len(analysis.luminosities) else None
     return Measurement(
@@ -140,12 +133,52 @@ def _edges(analysis: Analysis, samples: list[ScoredSample]) -> Floats | None:
     return equal_shares(sample.axis, shares, analysis.fit.axis_bins)
 
 
-def _finder(
-    analysis: Analysis, samples: list[ScoredSample], templates: Templates, mass_max: float
-) -> Finder:
-    morphing = pooled(samples, "morphing")
-    weights = morphing.point_weights[~(morphing.four_top_mass > mass_max)]
-    return Finder(EffectiveEvents(templates.points, weights), analysis.fit.effective_morphing_min)
+def _counting(
+    analysis: Analysis, samples: list[ScoredSample], luminosity: float
+) -> dict[str, float | None]:
+    """Above each fold's threshold. Channels stay apart, or one's background would drown all."""
+
+    def sums(power: int, *roles: str) -> Floats:
+        events = pooled(samples, *roles)
+        channels = (
+            events.summary["region"] if analysis.channels else np.zeros(len(events.keys), int)
+        )
+        weights = (luminosity * events.weights * events.above_threshold) ** power
+        return np.asarray(np.bincount(channels, weights, len(analysis.channels)), float)
+
+    variances = sums(2, "signal"), sums(2, "background")
+    return count_significances(sums(1, "signal"), sums(1, "background", "template"), variances)
+
+
+def _experiment(
+    analysis: Analysis,
+    samples: list[ScoredSample],
+    binning: Binning | ChannelBinning,
+    templates: Templates,
+    mass_max: float,
+    threads: int,
+) -> Experiment:
+    """On Asimov data, at the first luminosity."""
+    events = morphing_events(samples, binning, templates, mass_max)
+    morphing = Morphing(templates.points)
+
+    def effective(point: Point) -> float:
+        mixture = morphing.mixture(point)
+        return events.effective(mixture, mixture - morphing.standard)
+
+    finder, luminosity = (
+        Finder(effective, analysis.fit.effective_morphing_min),
+        analysis.luminosities[0],
+    )
+    return Experiment(
+        analysis,
+        templates,
+        finder,
+        luminosity,
+        None,
+        threads,
+        errors_of=lambda x: events.errors([x]),
+    )
 
 
 def _observed(
@@ -156,7 +189,9 @@ def _observed(
         return [(data.luminosity, binning.matrix(tagged.data) @ tagged.data.weights)]
     if not data or tagged.tagger not in data.counts:
         return []
-    counts = data.counts[tagged.tagger]
+    counts, present = data.counts[tagged.tagger], bins_id(map(binning.ranges, range(len(binning))))
+    if data.bins.get(tagged.tagger, present) != present:
+        raise ConfigError(other_bins(tagged.tagger))
     if len(counts) != len(binning):
         raise ConfigError(
             f"data.counts.{tagged.tagger}: has {len(counts)} counts for {len(binning)} bins; "

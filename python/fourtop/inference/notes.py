@@ -1,27 +1,47 @@
 """What a reader must know before quoting the numbers."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from fourtop.catalogue.processes import named_like
 from fourtop.config import Analysis, Thresholds
 from fourtop.inference.experiment import determined_planes
 from fourtop.inference.limits import planes
+from fourtop.inference.measurement import Measurement
 from fourtop.inference.systematics import scale_variations
+from fourtop.selection.plausibility import standard_rates, upper_bound
 from fourtop.selection.samples import SelectedSample
 from fourtop.selection.variations import UNKNOWN_FLAVOUR
 from fourtop.theory.coefficients import YUKAWA
 from fourtop.theory.morphing import Morphing
-from fourtop.theory.weighted import MORPHINGS
+
+_KNOWN_BACKGROUNDS = "ttW", "ttZ", "ttH", "ttVV", "tZ", "tWZ", "tH", "ttt", "VV"
+
+
+def lacking_backgrounds(analysis: Analysis) -> list[str]:
+    """Those that are known, and that no sample or template is named after."""
+    named = filter(None, map(named_like, [*analysis.samples, *analysis.templates]))
+    present = {process.name for process in named}
+    return [name for name in _KNOWN_BACKGROUNDS if name not in present]
 
 
 def notes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
     own = f"; from your templates, {', '.join(analysis.templates)}" if analysis.templates else ""
+    lacking = ", ".join(lacking_backgrounds(analysis))
     yield (
         f"Backgrounds: {', '.join(analysis.named('background'))}{own}. "
-        "Non-prompt and charge-flip leptons are not simulated."
+        + f"None is named {lacking}. " * bool(lacking)
+        + "Non-prompt and charge-flip leptons are not simulated."
     )
+    luminosity = analysis.luminosities[0]
+    for selected in samples:
+        yield from (f"{selected.name}: {note}." for note in selected.notes)
+        if not len(selected.events):
+            yield (
+                f"{selected.name}: no event is selected, so the fit leaves it out. At 95% CL it "
+                f"has fewer than {luminosity * upper_bound(selected):.2g} at {luminosity:g} fb⁻¹."
+            )
     if analysis.data and analysis.data.files and analysis.data.blind:
         yield "The data are blind, and were not read. For observed results, set data.blind = false."
     if set(YUKAWA) & set(analysis.coefficients):
@@ -48,12 +68,32 @@ def notes(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
         yield "Limits on Ĥ and the scalar are only expected ones: their bins need data.files."
 
 
+def fit_notes(taggers: Mapping[str, Measurement]) -> Iterator[str]:
+    for name, measured in taggers.items():
+        places = [
+            f"at {outcome.luminosity:g} fb⁻¹ Z would be {short.significance_without:.1f} without "
+            f"them, and {short.events_factor:,} times the events would give 90% of that"
+            for outcome in measured.expected
+            if (short := outcome.shortage) and short.events_factor
+        ]
+        if places:
+            lead = f"With {name}, the simulation's statistics are the largest uncertainty"
+            yield f"{lead}: {'; '.join(places)}."
+        if measured.observed and not measured.observed.strength.fits:
+            found = measured.observed.strength.goodness
+            yield (
+                f"With {name}, the SM with any four-top rate does not fit the data, which have "
+                f"{found.events:,.0f} events where it expects {found.expected:,.1f} (p = "
+                f"{found.p_value:.1g}). A model that does not fit gives no result. Check "
+                "data.luminosity, the data and the cross sections."
+            )
+
+
 def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
     """What this analysis leaves out."""
     yield (
         "There are no uncertainties of lepton efficiencies, jet resolution, pile-up, PDFs or the "
-        "parton shower, unless your own variations have them, and none of the signal's simulation "
-        "statistics."
+        "parton shower, unless your own variations have them."
     )
     unvaried = [n for n, s in analysis.samples.items() if not scale_variations(s.scale_weights)]
     if unvaried and analysis.systematics.scales:
@@ -71,6 +111,7 @@ def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str
         return
     morphing = next(sample for sample in samples if sample.role == "morphing")
     yield "The operators change four tops and, for the Yukawa ones, the ttH rate; nothing else."
+    yield "A linear limit is open where the rate of four tops or ttH would first become negative."
     if not np.isfinite(morphing.four_top_mass).all():
         yield f"{morphing.name} lacks the generated tops, so there are no cuts on their mass."
     if not Morphing(analysis.samples[morphing.name].weights).determines(analysis.coefficients):
@@ -86,19 +127,11 @@ def omissions(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str
 def _morphing_mismatch(
     analysis: Analysis, sample: SelectedSample, samples: list[SelectedSample]
 ) -> Iterator[str]:
-    morphing = MORPHINGS[sample.role](analysis.points(sample.role))
-    if analysis.samples[sample.name].weights_from and not morphing.fit.has_spare_points:
-        yield (
-            f"{sample.name} has no spare weight to check that Weight.Weight is in the order of "
-            "`weights_from`. A HepMC 2 file between Pythia and Delphes may have sorted it by name."
-        )
-    morphed = sample.point_weights @ morphing.standard
-    signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
-    error = math.sqrt(morphed @ morphed + signal @ signal)
+    morphed, signal, error = standard_rates(analysis, sample, samples)
     # A scalar's sample has a higher scale, and so a lower SM rate.
     tolerance = 0.4 if sample.role == "scalar" else 0.1
-    if abs(morphed.sum() - signal.sum()) > max(4 * error, tolerance * signal.sum()):
+    if abs(morphed - signal) > max(4 * error, tolerance * signal):
         yield (
-            f"At its SM point, {sample.name} has {morphed.sum() / signal.sum():.3g} times the "
+            f"At its SM point, {sample.name} has {morphed / signal:.3g} times the "
             "signal's yield. Check its normalisation: the limits depend on it."
         )

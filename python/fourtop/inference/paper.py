@@ -10,10 +10,13 @@ from scipy import sparse
 
 from fourtop.config import Analysis
 from fourtop.inference.binning import equal_shares, membership
-from fourtop.inference.limits import Finder, Limits, Plane
+from fourtop.inference.filling import fill_templates
+from fourtop.inference.limits import Finder, Limits, Plane, Profile
 from fourtop.inference.scored import ScoredSample, pooled
-from fourtop.inference.signal_model import EffectiveEvents, SignalModel
-from fourtop.inference.templates import Templates, fill_templates
+from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.templates import Templates
+from fourtop.theory.coefficients import Point
+from fourtop.theory.morphing import Morphing
 
 Floats = NDArray[np.float64]
 
@@ -56,15 +59,27 @@ class Histograms:
 class ChiSquare:
     """Σ (N(c) − N(0))² / (B + (εB)²), where B includes the SM's four tops."""
 
+    templates: Templates
     model: SignalModel
-    weights: Floats
+    luminosity: float
+    uncertainty: float
+    p_value: float = 1.0  # it is for Asimov data
 
     @property
     def minima(self) -> Floats:
         return self.model.standard[None]
 
     def deviance(self, values: ArrayLike) -> Floats:
-        return np.asarray((self.model.rates(values) - self.model.signal[0, 0]) ** 2 @ self.weights)
+        templates, counts = self.templates, self.templates.asimov(self.luminosity)
+        variance = counts + (self.uncertainty * counts) ** 2
+        weights = np.divide(1, variance, out=np.zeros_like(counts), where=counts > 0)
+        changes = self.model.rates(templates, values) - templates.signal.bins[0]
+        return np.asarray((self.luminosity * changes) ** 2 @ weights)
+
+    def resampled(self, values: ArrayLike) -> Floats:
+        return np.array(
+            [replace(self, templates=t).deviance(values) for t in self.templates.replicas]
+        )
 
 
 @dataclass(frozen=True)
@@ -79,20 +94,25 @@ class PaperMethod:
     def at(cls, analysis: Analysis, samples: list[ScoredSample], threshold: float) -> "PaperMethod":
         plain = [replace(sample, ratios={}) for sample in samples]
         templates = fill_templates(analysis, plain, Histograms(pooled(plain, "signal"), threshold))
-        morphing = pooled(samples, "morphing")
-        tagged = morphing.point_weights[morphing.scores > threshold]
-        effective = EffectiveEvents(templates.points, tagged)
+        events, morphing = pooled(samples, "morphing"), Morphing(templates.points)
+        tagged = events.point_weights[events.scores > threshold]
+        sums, products = tagged.sum(axis=0), tagged.T @ tagged
+
+        def effective(point: Point) -> float:
+            """Of all tagged events, since each is in one bin of every observable."""
+            mixture = morphing.mixture(point)
+            squares = mixture @ products @ mixture
+            return float((mixture @ sums) ** 2 / squares) if squares > 0 else 0.0
+
         return cls(analysis, templates, Finder(effective, analysis.fit.effective_morphing_min))
 
     def limits(self, luminosity: float, planes: list[Plane]) -> Limits:
-        counts = self.templates.asimov(luminosity)
-        variance = counts + (self.analysis.fit.paper_uncertainty * counts) ** 2
-        weights = np.divide(luminosity**2, variance, out=np.zeros_like(counts), where=counts > 0)
-
         def statistic(*names: Any) -> ChiSquare:
-            return ChiSquare(SignalModel.of(self.templates, names), weights)
+            model = SignalModel.of(self.templates, names)
+            return ChiSquare(self.templates, model, luminosity, self.analysis.fit.paper_uncertainty)
 
-        alone = {name: self.finder.limit(statistic(name)) for name in self.analysis.coefficients}
+        names = self.analysis.coefficients
+        alone = {name: self.finder.limit(Profile(statistic(name))) for name in names}
         return Limits(alone, {pair: self.finder.region(statistic(*pair), alone) for pair in planes})
 
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy import optimize
 
 from fourtop.errors import FitError
-from fourtop.inference.likelihood import Likelihood
+from fourtop.inference.likelihood import P_VALUE_MIN, Likelihood
+from fourtop.inference.resampling import spread
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Templates
 
@@ -16,6 +17,8 @@ Floats = NDArray[np.float64]
 
 _STEP = 1e-4
 _LARGEST = 1e6
+_NEAR = 0.9  # of the significance that an endless simulation would give
+_FACTORS = [digit * 10**power for power in range(5) for digit in (2, 3, 5, 10)]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,15 @@ class Nuisance:
     pull: float
     error: float
     impact: tuple[float, float]  # on the strength, of holding it one error up, and down
+
+
+@dataclass(frozen=True)
+class Goodness:
+    events: float
+    expected: float  # by the SM, before the fit
+    deviance: float  # from the saturated model
+    degrees_of_freedom: int
+    p_value: float
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,20 @@ class Strength:
     counts: Floats
     fitted: dict[str, Floats]  # the events in each bin, of each sample and the signal
     fitted_errors: Floats  # of their sum
+    significance_error: float | None  # from the simulation's statistics
+    goodness: Goodness
+
+    @property
+    def fits(self) -> bool:
+        return self.goodness.p_value >= P_VALUE_MIN
+
+
+@dataclass(frozen=True)
+class Shortage:
+    """What the simulation's statistics cost the expected significance."""
+
+    significance_without: float
+    events_factor: float | None  # that would nearly remove it; None unless it is the largest cost
 
 
 def fit_strength(templates: Templates, luminosity: float, counts: Floats | None) -> Strength:
@@ -49,13 +75,13 @@ def fit_strength(templates: Templates, luminosity: float, counts: Floats | None)
     nuisances = {
         index: Nuisance(name, best[index], errors[index], _impact(likelihood, index, errors[index]))
         for index, name in enumerate(likelihood.nuisances, start=1)
+        if name in replace(templates, change_factors=None).nuisances  # the SM has no EFT terms
     }
     order = sorted(nuisances, key=lambda index: -np.abs(nuisances[index].impact).sum())
 
-    exact = [replace(part, variance=0 * part.variance) for part in templates.backgrounds]
-    without = Likelihood(
-        replace(templates, backgrounds=exact), likelihood.model, luminosity, counts
-    )
+    without = Likelihood(templates.with_more_events(math.inf), likelihood.model, luminosity, counts)
+    replicas = likelihood.resampled([[0]])
+    totals = likelihood.counts.sum(), templates.asimov(luminosity).sum()
     return Strength(
         float(best[0]),
         _interval(likelihood),
@@ -63,10 +89,29 @@ def fit_strength(templates: Templates, luminosity: float, counts: Floats | None)
         [nuisances[index] for index in order],
         math.sqrt(max(covariance[0, 0] - _covariance(without)[0, 0], 0)),
         (covariance / np.outer(errors, errors))[np.ix_([0, *order], [0, *order])],
-        likelihood.data[0, : len(likelihood.errors)],
+        likelihood.counts,
         _fitted(templates, likelihood, luminosity),
         _fitted_errors(likelihood, covariance),
+        float(spread(np.sqrt(replicas))[0]) if len(replicas) else None,
+        Goodness(*totals, likelihood.best[0], likelihood.degrees_of_freedom, likelihood.p_value),
     )
+
+
+def shortage(templates: Templates, luminosity: float) -> Shortage:
+    model = SignalModel.of_strength(templates)
+
+    def significance(factor: float = 1, held: int = 0) -> float:
+        likelihood = Likelihood(templates.with_more_events(factor), model, luminosity)
+        free = likelihood.free(False)
+        free[held] = False
+        return math.sqrt(max(likelihood.minimise(likelihood.at_nominal([[0]]), free)[0][0], 0))
+
+    exact = significance(math.inf)
+    others = [significance(held=1 + index) for index in range(len(templates.nuisances))]
+    if significance() >= _NEAR * exact or max(others, default=0) > exact:
+        return Shortage(exact, None)
+    enough = (factor for factor in _FACTORS if significance(factor) >= _NEAR * exact)
+    return Shortage(exact, next(enough, _FACTORS[-1]))
 
 
 def _covariance(likelihood: Likelihood) -> Floats:
@@ -109,8 +154,8 @@ def _fitted(templates: Templates, likelihood: Likelihood, luminosity: float) -> 
             for part in templates.backgrounds
         ]
         other = Likelihood(replace(templates, backgrounds=doubled), likelihood.model, luminosity)
-        fitted[sample] = whole.gammas * (other.evaluate(point).background - whole.background)
-    return fitted | {"four tops": whole.signal}
+        fitted[sample] = whole.gammas[-1] * (other.evaluate(point).background - whole.background)
+    return fitted | {"four tops": whole.counts - whole.gammas[-1] * whole.background}
 
 
 def _fitted_errors(likelihood: Likelihood, covariance: Floats) -> Floats:
@@ -119,6 +164,6 @@ def _fitted_errors(likelihood: Likelihood, covariance: Floats) -> Floats:
     moved = [likelihood.evaluate(point + step).counts for step in _STEP * np.eye(len(point))]
     slopes = (np.array(moved) - fitted.counts) / _STEP
     # Those slopes have each γ at its minimum, about which it has a spread of its own.
-    prior = (likelihood.errors * fitted.background) ** 2
-    own = prior / (1 + prior * likelihood.data[0, : len(prior)] / fitted.counts.clip(1e-9) ** 2)
+    prior = ((likelihood.errors * fitted.parts) ** 2).sum(axis=0)
+    own = prior / (1 + prior * likelihood.counts / fitted.counts.clip(1e-9) ** 2)
     return np.asarray(np.sqrt(np.einsum("ai,ab,bi->i", slopes, covariance, slopes) + own))

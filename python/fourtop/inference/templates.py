@@ -1,29 +1,14 @@
 """The expected rate of each process in each bin, in fb, and what is uncertain about it."""
 
-import itertools
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop.config import Analysis
-from fourtop.inference.scored import ScoredSample
-from fourtop.selection.variations import cuts_before_scaling
 from fourtop.theory.coefficients import Point
 
 Floats = NDArray[np.float64]
-Shifted = tuple[list[ScoredSample], list[ScoredSample]]
-"""The samples with their jets scaled up, and down."""
-
-JET_SCALE = "jet energy scale"
-
-
-class Bins(Protocol):
-    def matrix(self, sample: ScoredSample) -> Any:
-        """Sparse, with a row for each bin and a 1 for each event in it."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +23,10 @@ class Process:
     follows_tth: bool = False
 
 
+def relative_errors(variance: Floats, rate: Floats) -> Floats:
+    return np.divide(np.sqrt(variance), rate, out=np.zeros_like(variance), where=rate > 0)
+
+
 @dataclass(frozen=True)
 class Templates:
     signal: Process
@@ -45,6 +34,9 @@ class Templates:
     shapes: list[str] = field(default_factory=list)
     points: Sequence[Point] = ()
     at_points: Floats = field(default_factory=lambda: np.empty(0))  # the morphing sample's `bins`
+    change_factors: dict[str, float] | None = None  # on its change from the SM; or the signal's
+    change_errors: Floats | None = None  # of that change, relative, from its statistics
+    replicas: Sequence["Templates"] = ()  # from resampled events
 
     @property
     def background(self) -> Floats:
@@ -57,20 +49,59 @@ class Templates:
     @property
     def nuisances(self) -> list[str]:
         """Without those of the bins' own statistics."""
-        rates = (name for part in (self.signal, *self.backgrounds) for name in part.factors)
-        return [*self.shapes, *dict.fromkeys(rates)]
+        rates = [name for part in (self.signal, *self.backgrounds) for name in part.factors]
+        return [*self.shapes, *dict.fromkeys([*rates, *(self.change_factors or ())])]
 
     def asimov(self, luminosity: float) -> Floats:
         return np.asarray(luminosity * (self.signal.bins[0] + self.background))
 
-    def take(self, rows: slice) -> "Templates":
-        """Only these bins."""
+    def change(self, bins: Floats) -> Process:
+        """This change of the signal from the SM, with its uncertainties."""
+        errors = 0 * bins[0] if self.change_errors is None else self.change_errors
+        factors = self.signal.factors if self.change_factors is None else self.change_factors
+        return Process("change", "signal", bins, (errors * bins[0]) ** 2, factors)
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Templates":
+        """With this done to every array, whose last axis is that of the bins."""
         signal, *backgrounds = (
-            replace(part, bins=part.bins[:, rows], variance=part.variance[rows])
+            replace(part, bins=function(part.bins), variance=function(part.variance))
             for part in (self.signal, *self.backgrounds)
         )
-        at_points = self.at_points[..., rows]
-        return replace(self, signal=signal, backgrounds=backgrounds, at_points=at_points)
+        return replace(
+            self,
+            signal=signal,
+            backgrounds=backgrounds,
+            at_points=function(self.at_points) if self.points else self.at_points,
+            change_errors=None if self.change_errors is None else function(self.change_errors),
+            replicas=[replica.mapped(function) for replica in self.replicas],
+        )
+
+    def take(self, rows: slice) -> "Templates":
+        """Only these bins."""
+        return self.mapped(lambda array: array[..., rows])
+
+    def with_more_events(self, factor: float) -> "Templates":
+        """As if that many times the events had given the same rates."""
+        signal, *backgrounds = (
+            replace(part, variance=part.variance / factor)
+            for part in (self.signal, *self.backgrounds)
+        )
+        return replace(self, signal=signal, backgrounds=backgrounds, replicas=())
+
+    def without_negative_bins(self) -> "Templates":
+        """With each background that negative weights leave below zero in a bin raised to zero.
+
+        Combine would do that itself. Here the others make up for it, first those of the same
+        sample, so that the total stays.
+        """
+        bins = np.array([part.bins for part in self.backgrounds])
+        if bins.min() >= 0:
+            return self
+        samples = np.array([part.sample for part in self.backgrounds])
+        for own in (samples == name for name in dict.fromkeys(samples.tolist())):
+            bins[own] = np.where(bins[own].sum(axis=0) >= 0, _made_up_for(bins[own]), bins[own])
+        parts = zip(self.backgrounds, _made_up_for(bins), strict=True)
+        return replace(self, backgrounds=[replace(part, bins=own) for part, own in parts])
 
     def shapes_of(self, process: Process) -> Iterator[tuple[str, Floats, Floats]]:
         """Each that changes the process, with its bins up and down."""
@@ -81,125 +112,8 @@ class Templates:
                 yield name, up, down
 
 
-def fill_templates(
-    analysis: Analysis,
-    samples: list[ScoredSample],
-    binning: Bins,
-    shifted: Shifted | None = None,
-    mass_max: float = math.inf,
-) -> Templates:
-    """The morphing sample's events above `mass_max` are left out."""
-    names = dict.fromkeys(name for sample in samples for name in sample.ratios)
-    filler = _Filler(analysis, binning, [JET_SCALE] * bool(shifted) + list(names), shifted)
-    by_role = {
-        role: [sample for sample in samples if sample.role == role]
-        for role in ("signal", "background", "template", "morphing")
-    }
-    backgrounds = filler.backgrounds(by_role["background"])
-    backgrounds += map(filler.template, by_role["template"])
-    signal = filler.signal(by_role["signal"])
-    if not by_role["morphing"]:
-        return Templates(signal, backgrounds, filler.shapes)
-    (morphing,) = by_role["morphing"]
-    points = analysis.samples[morphing.name].weights
-    return Templates(
-        signal, backgrounds, filler.shapes, points, filler.at_points(morphing, mass_max)
-    )
-
-
-@dataclass(frozen=True)
-class _Filler:
-    analysis: Analysis
-    binning: Bins
-    shapes: list[str]
-    shifted: Shifted | None
-
-    def signal(self, samples: list[ScoredSample]) -> Process:
-        bins = sum(self._bins(sample, sample.weights) for sample in samples)
-        change = sum(self._jet_change(sample, lambda s: s.weights) for sample in samples)
-        bins = self._with_jet_change(bins, change)
-        bins[:, bins[0] <= 0] = 0
-        own = {"signal rate": self.analysis.fit.signal_uncertainty}
-        factors = self._factors(samples[0].name, own)
-        return Process("signal", "signal", bins, np.zeros(bins.shape[1]), factors)
-
-    def at_points(self, sample: ScoredSample, mass_max: float) -> Floats:
-        def weights_of(events: ScoredSample) -> Floats:
-            return events.point_weights * ~(events.four_top_mass > mass_max)[:, None]
-
-        bins = self._bins(sample, weights_of(sample))
-        return np.moveaxis(self._with_jet_change(bins, self._jet_change(sample, weights_of)), 2, 0)
-
-    def backgrounds(self, samples: list[ScoredSample]) -> list[Process]:
-        # A few events that cross an edge would swamp a small process, so all share one change.
-        total = sum(self.binning.matrix(sample) @ sample.weights for sample in samples)
-        change = sum(self._jet_change(sample, lambda s: s.weights) for sample in samples)
-        share = np.divide(change, total, out=np.zeros_like(total), where=total > 0)
-        return [process for sample in samples for process in self._split(sample, share)]
-
-    def template(self, sample: ScoredSample) -> Process:
-        bins = self._bins(sample, sample.weights)
-        own = {f"{sample.name} rate": self.analysis.templates[sample.name].uncertainty}
-        factors = self._factors(sample.name, own)
-        return Process(sample.name, sample.name, bins, np.zeros(bins.shape[1]), factors)
-
-    def _split(self, sample: ScoredSample, jet_share: Floats) -> Iterator[Process]:
-        fit = self.analysis.fit
-        tails = {
-            f"{fit.many_b_jets}+ b jets": fit.many_b_jets_uncertainty,
-            f"{fit.many_jets}+ jets": fit.many_jets_uncertainty,
-        }
-        counts = sample.summary["n_b_jets"], sample.summary["n_jets"]
-        in_tails = np.column_stack(counts) >= [fit.many_b_jets, fit.many_jets]
-        for pattern in itertools.product((False, True), repeat=2):
-            weights = sample.weights * np.all(in_tails == pattern, axis=1)
-            if not weights.any():
-                continue
-            own = dict(itertools.compress(tails.items(), pattern))
-            bins = self._bins(sample, weights)
-            yield Process(
-                ", ".join([sample.name, *own]),
-                sample.name,
-                self._with_jet_change(bins, jet_share * bins[0]),
-                self.binning.matrix(sample) @ weights**2,
-                self._factors(
-                    sample.name, {f"{sample.name} rate": fit.background_uncertainty} | own
-                ),
-                sample.name in self.analysis.tth_samples,
-            )
-
-    def _factors(self, sample: str, own: dict[str, float]) -> dict[str, float]:
-        rates = self.analysis.systematics.rates
-        sizes = {"luminosity": self.analysis.fit.luminosity_uncertainty} | own
-        sizes |= {name: rate.uncertainty for name, rate in rates.items() if sample in rate.samples}
-        return {name: 1 + size for name, size in sizes.items() if size}
-
-    def _bins(self, sample: ScoredSample, weights: Floats) -> Any:
-        """The rows of `Process.bins`. Any columns of the weights come last."""
-        matrix = self.binning.matrix(sample)
-        rows = [matrix @ weights] * (1 + 2 * len(self.shapes))
-        for name, pair in sample.ratios.items():
-            for side, ratios in enumerate(pair):
-                row = 1 + side * len(self.shapes) + self.shapes.index(name)
-                rows[row] = matrix @ (weights.T * ratios).T
-        return np.array(rows)
-
-    def _jet_change(self, sample: ScoredSample, weights_of: Any) -> Any:
-        """Half of up less down: what the two have in common is mostly noise."""
-        if not self.shifted:
-            return 0.0
-        up, down = (next(s for s in side if s.name == sample.name) for side in self.shifted)
-        scale = 1 + self.analysis.systematics.jet_energy_scale
-        needed = cuts_before_scaling(self.analysis.selection, scale)
-        # Files that lack the softer jets can only be scaled down.
-        is_one_sided = needed.looser_than(self.analysis.samples[sample.name].filter_bounds)
-        high, low = (
-            self.binning.matrix(s) @ weights_of(s) for s in (sample if is_one_sided else up, down)
-        )
-        return (high - low) / (1 if is_one_sided else 2)
-
-    def _with_jet_change(self, bins: Any, change: Any) -> Floats:
-        if self.shifted:
-            bins[1] += change
-            bins[1 + len(self.shapes)] -= change
-        return np.asarray(bins)
+def _made_up_for(bins: Floats) -> Floats:
+    """The positive ones along the first axis, scaled down to the sum of all."""
+    positive, total = bins.clip(0), bins.sum(axis=0).clip(0)
+    kept = np.divide(total, positive.sum(axis=0), out=np.zeros_like(total), where=total > 0)
+    return np.asarray(positive * kept)

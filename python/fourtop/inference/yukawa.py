@@ -1,60 +1,128 @@
-"""Limits on ctHRe and ctHIm, as limits on the top's Yukawa coupling."""
+"""Limits on the top's Yukawa coupling: a_t and b_t, and its size κ_t and CP-odd share f_CP."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from fourtop.inference.contours import Region
-from fourtop.inference.intervals import THRESHOLDS, Interval
-from fourtop.inference.limits import Limits
-from fourtop.theory.coefficients import YUKAWA, YUKAWA_SHIFT, yukawa
+from fourtop.inference.intervals import REACH, Interval
+from fourtop.inference.limits import Limit
+from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.templates import Templates
+from fourtop.theory.coefficients import YUKAWA, YUKAWA_SHIFT, Point, tth_scale, yukawa
+from fourtop.theory.morphing import Morphing
+from fourtop.theory.polynomials import monomials
 
 Floats = NDArray[np.float64]
 
-_SIZES, _ANGLES = 401, 181
+SIZE, SHARE = 0, 1
+_EXPONENTS = np.array([[0, 0], [1, 0], [1, 1], [2, 0], [2, 1], [2, 2]])
+_FIXING = np.array([[0, 0], [1, 0], [1, 1], [2, 0], [2, 0.5], [2, 1]])
 
 
-def coupling_intervals(limits: Limits, level: int) -> dict[str, list[Interval] | None]:
-    """a_t with b_t = 0, b_t with a_t = 1, and each of κ_t and f_CP with the other profiled."""
-    found: dict[str, list[Interval] | None] = {}
-    for index, (coupling, name) in enumerate(zip(("a_t", "b_t"), YUKAWA, strict=True)):
-        if name in limits.intervals:
-            intervals = limits.intervals[name].at(level)
-            found[coupling] = (
-                intervals
-                and [(_coupling(high, index), _coupling(low, index)) for low, high in intervals][
-                    ::-1
-                ]
-            )
-    if YUKAWA in limits.regions:
-        region = limits.regions[YUKAWA]
-        found |= _polar(region, THRESHOLDS[level]) if region else {"kappa_t": None, "f_CP": None}
-    return found
+def _point(size: float, share: float, sign: int = 1) -> Point:
+    even, odd = math.sqrt(size * (1 - share)), sign * math.sqrt(size * share)
+    return {"ctHRe": (1 - even) / YUKAWA_SHIFT, "ctHIm": -odd / YUKAWA_SHIFT}
 
 
-def _coupling(value: float | None, index: int) -> float | None:
-    return None if value is None else yukawa({YUKAWA[index]: value})[index]
+@dataclass(frozen=True)
+class PolarModel(SignalModel):
+    """In κ_t² = a_t² + b_t² and |f_CP| = b_t² / κ_t².
+
+    Terms that are odd in b_t are left out: they cancel in any bin that does not tell an event from
+    its mirror image.
+    """
+
+    @classmethod
+    def of_coupling(cls, templates: Templates) -> Self:
+        morphing, lagrange = (
+            Morphing(templates.points),
+            np.linalg.inv(monomials(_EXPONENTS, _FIXING)),
+        )
+        mixtures = [
+            np.mean([morphing.mixture(_point(size, share, sign)) for sign in (1, -1)], axis=0)
+            for size, share in _FIXING
+        ]
+        return cls(
+            YUKAWA,
+            _EXPONENTS,
+            np.eye(len(_EXPONENTS))[0],
+            lagrange @ (mixtures - morphing.standard),
+            (lagrange @ [tth_scale(_point(*row)) for row in _FIXING]).round(12),
+            np.array([1.0, 0.0]),
+            ([0, 0], [(YUKAWA_SHIFT * REACH) ** 2, 1]),
+            np.ones(2),
+        )
+
+    def point(self, values: ArrayLike) -> Point:
+        return _point(*np.asarray(values).tolist())
+
+    def mimics(self, templates: Templates, value: float = 0.0, index: int = 0) -> list[float]:
+        return [0.0, 1.0, value]
 
 
-def _polar(region: Region, threshold: float) -> dict[str, list[Interval] | None]:
-    """κ_t² = a_t² + b_t², and f_CP = sign(b_t / a_t) b_t² / κ_t²."""
-    real, imaginary = region.box * YUKAWA_SHIFT
-    sizes = np.linspace(0, np.hypot(np.abs(1 - real).max(), np.abs(imaginary).max()), _SIZES)
-    angles = np.linspace(-np.pi / 2, np.pi / 2, _ANGLES)  # the other half plane mirrors this one
-    even, odd = np.outer(sizes, np.cos(angles)), np.outer(sizes, np.sin(angles))
-    deviance = region.deviance((1 - even) / YUKAWA_SHIFT, -odd / YUKAWA_SHIFT)
-    by_size = _below(sizes, deviance.min(axis=1), threshold)
-    shares = np.sin(angles) * np.abs(np.sin(angles))
-    return {"kappa_t": by_size, "f_CP": _below(shares, deviance.min(axis=0), threshold)}
+def linear_coupling(limit: Limit, index: int) -> Limit:
+    """a_t with b_t = 0, or b_t with a_t = 1, from the limit on its coefficient."""
+    return _image(limit, lambda value: yukawa({YUKAWA[index]: value})[index], lambda x: [x[::-1]])
 
 
-def _below(values: Floats, deviances: Floats, threshold: float) -> list[Interval]:
-    """An end is open where the deviance is unknown beyond it."""
-    inside = deviances < threshold
-    ends: list[float | None] = [float(values[0])] if inside[0] else []
-    for i in np.flatnonzero(np.diff(inside)):
-        before, after = deviances[i : i + 2] - threshold
-        is_known = np.isfinite(before + after)
-        step = values[i + 1] - values[i]
-        ends.append(float(values[i] + step * before / (before - after)) if is_known else None)
-    ends += [float(values[-1])] if inside[-1] else []
-    return list(zip(ends[::2], ends[1::2], strict=True))
+def size_limit(squared: Limit, even: Limit, odd: Limit) -> Limit:
+    """κ_t, from the limit on its square. It has all that those on a_t and b_t allow."""
+    size = _image(squared, math.sqrt, lambda ends: [(ends[0] or 0.0, ends[1])])
+    for other, rest in ((even, 0), (odd, 1)):
+        size = size.including(_sizes(other, rest))
+    return size
+
+
+def _sizes(limit: Limit, other: float) -> Limit:
+    """The κ_t of each value of one coupling, with the other one fixed."""
+
+    def sizes(interval: Interval) -> Interval:
+        low, high = (
+            math.copysign(math.inf, s) if x is None else x
+            for x, s in zip(interval, (-1, 1), strict=True)
+        )
+        nearest, farthest = np.clip(0, low, high), max(-low, high)
+        return math.hypot(other, nearest), math.hypot(
+            other, farthest
+        ) if farthest < math.inf else None
+
+    intervals = limit.intervals and {k: list(map(sizes, x)) for k, x in limit.intervals.items()}
+    errors = {
+        math.hypot(other, x): error * abs(x) / math.hypot(other, x)
+        for x, error in limit.errors.items()
+    }
+    return replace(limit, intervals=intervals, errors=errors)
+
+
+def share_limit(limit: Limit) -> Limit:
+    """f_CP = sign(b_t / a_t) b_t² / κ_t², from the limit on its size."""
+
+    def with_both_signs(ends: Interval) -> list[Interval]:
+        low, high = ends[0], 1.0 if ends[1] is None else ends[1]
+        return [(-high, high)] if low is None else [(-high, -low), (low, high)]
+
+    signed = _image(limit, float, with_both_signs)
+    return replace(signed, errors=limit.errors | {-end: e for end, e in limit.errors.items()})
+
+
+def _image(
+    limit: Limit, function: Callable[[float], float], arranged: Callable[[Interval], list[Interval]]
+) -> Limit:
+    """With each end put through the function, and each interval then `arranged`."""
+
+    def image(intervals: list[Interval]) -> list[Interval]:
+        ends = ((None if x is None else function(x) for x in pair) for pair in intervals)
+        found = [new for low, high in ends for new in arranged((low, high))]
+        return sorted(found, key=lambda pair: -math.inf if pair[0] is None else pair[0])
+
+    return replace(
+        limit,
+        intervals=limit.intervals and {level: image(x) for level, x in limit.intervals.items()},
+        errors={function(x): abs(function(x + e) - function(x)) for x, e in limit.errors.items()},
+        coverage=[replace(each, value=function(each.value)) for each in limit.coverage],
+        bands=None,
+    )

@@ -44,19 +44,29 @@ def study_hhat(analysis: Analysis, tagged: Tagged, inclusive: Inclusive | None) 
 
     values = (settings.benchmark * _SCAN).round(12).tolist()
     changes, roc = list(map(change, values)), Roc(new, standard)
-    limits = {key: limit(key) for key in search.data_sets if search.is_sound(morphing.quadratic)}
+    is_sound = search.is_sound(morphing.quadratic)
+    limits = {key: limit(key) for key in search.data_sets if is_sound and search.gives_limits(key)}
+    scans = {
+        number_key(at): [search.significances(each, at) for each in changes]
+        for at in analysis.luminosities
+    }
     results = roc.auc(analysis.seed) | {
         "rate": inclusive and _rate(morphing, inclusive),
         "values": values,
-        "significance": {
-            number_key(at): {
-                "counting": [search.count(each, at).significance for each in changes],
-                "profiled": [search.significance(each, at) for each in changes],
+        **{
+            key: {
+                at: {method: [row[method][index] for row in rows] for method in rows[0]}
+                for at, rows in scans.items()
             }
-            for at in analysis.luminosities
+            for index, key in enumerate(("significance", "significance_errors"))
         },
         "luminosity_for_evidence": _luminosities(search, changes),
-        "limits": {key: limits[key]._asdict() if limits else None for key in search.data_sets},
+        "limits": dict.fromkeys(search.data_sets)
+        | {
+            key: found._asdict() | {"error": search.limit_error(change, found.expected[2], key)}
+            for key, found in limits.items()
+        },
+        "p_value": search.p_value,
         "effective_events": search.effective_events(morphing.quadratic),
     }
     exports = {

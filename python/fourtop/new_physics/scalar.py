@@ -71,26 +71,33 @@ def _add_benchmark(
     for name, channel in search.channels():
         roc = Roc(resonance.in_channel(channel), search.standard.in_channel(channel))
         row = {"mass": mass, "channel": name} | roc.auc(analysis.seed)
-        significance = {
-            number_key(at): {
-                "counting": search.count(change, at, channel).significance,
-                "profiled": search.significance(change, at, channel),
-            }
+        found = {
+            number_key(at): search.significances(change, at, channel)
             for at in analysis.luminosities
         }
-        study.results["benchmark"].append(row | {"significance": significance})
+        significances = {
+            key: {
+                at: {method: pair[index] for method, pair in own.items()}
+                for at, own in found.items()
+            }
+            for index, key in enumerate(("significance", "significance_errors"))
+        }
+        study.results["benchmark"].append(row | significances)
         if channel is not None or not analysis.channels:
             study.objects[f"roc_panels/scalar_{tagger}/{name}/{mass:g} GeV"] = roc.graph(row)
 
 
-def _limit(search: Search, terms: Terms, data_set: str) -> Levels:
-    """On the coupling. If the two terms cancel somewhere, the search starts there."""
+def _limit(search: Search, terms: Terms, data_set: str) -> tuple[Levels, float | None]:
+    """On the coupling, with its error. If the two terms cancel, the search starts there."""
     interference, resonance = map(search.rate, terms)
     start = math.sqrt(search.four_top_rate / resonance)
     start = -interference / resonance if interference < 0 else start
-    return upper_limits(
-        lambda value: search.cls(Change(terms.at(value)), data_set), math.sqrt(start), _LARGEST
-    )
+
+    def change(value: float) -> Change:
+        return Change(terms.at(value))
+
+    found = upper_limits(lambda x: search.cls(change(x), data_set), math.sqrt(start), _LARGEST)
+    return found, search.limit_error(change, found.expected[2], data_set)
 
 
 def _point(
@@ -104,13 +111,17 @@ def _point(
     rates = inclusive and {n: inclusive.cross_section(term) for n, term in terms._asdict().items()}
 
     def limits(data_set: str) -> Json:
-        coupling = _limit(search, terms, data_set)
-        alone = _limit(search, Terms(0 * terms.interference, terms.resonance), data_set)
+        coupling, error = _limit(search, terms, data_set)
+        alone, other = _limit(search, Terms(0 * terms.interference, terms.resonance), data_set)
+        cross_section = None
+        if rates:
+            rate, median = rates["resonance"][0], coupling.expected[2] or 0
+            cross_section = coupling.each(lambda x: x**4 * rate)._asdict()
+            cross_section["error"] = error and 4 * median**3 * rate * error
         return {
-            "coupling": coupling._asdict(),
-            "cross_section": rates
-            and coupling.each(lambda x: x**4 * rates["resonance"][0])._asdict(),
-            "coupling_without_interference": alone._asdict(),
+            "coupling": coupling._asdict() | {"error": error},
+            "cross_section": cross_section,
+            "coupling_without_interference": alone._asdict() | {"error": other},
         }
 
     is_sound = search.is_sound(terms.resonance) and search.rate(terms.resonance) > 0
@@ -121,7 +132,11 @@ def _point(
         "largest_coupling": largest_coupling(parity, mass, width),
         "cross_sections": rates,
         "effective_events": search.effective_events(terms.resonance),
-        "limits": {key: limits(key) if is_sound else None for key in search.data_sets},
+        "p_value": search.p_value,
+        "limits": {
+            key: limits(key) if is_sound and search.gives_limits(key) else None
+            for key in search.data_sets
+        },
     }
 
 

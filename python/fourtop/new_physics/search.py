@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,17 +17,20 @@ from fourtop.inference import asymptotics
 from fourtop.inference.asymptotics import Levels
 from fourtop.inference.binning import ChannelBinning, choose_bins
 from fourtop.inference.counting import Count, WorkingPoints
-from fourtop.inference.likelihood import Likelihood
+from fourtop.inference.filling import fill_templates, morphing_events
+from fourtop.inference.likelihood import P_VALUE_MIN, Likelihood
 from fourtop.inference.measurement import Tagged, number_key
+from fourtop.inference.resampling import spread
 from fourtop.inference.scored import ScoredSample, pooled
 from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.templates import Templates, fill_templates
+from fourtop.inference.templates import Templates
 
 Floats = NDArray[np.float64]
 Json = dict[str, Any]
 
 OBSERVED = "observed"  # among the luminosities
 _TINY = 1e-12
+_NEAR = 0.99
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,10 @@ class Search:
         settings = analysis.fit.model_copy(update=changes)
         self._binning = choose_bins(self._new, self._simulated, settings, analysis.channels)
         shifted = tagged.shifted and (prepared(tagged.shifted[0]), prepared(tagged.shifted[1]))
-        self._templates = fill_templates(analysis, self._samples, self._binning, shifted)
+        self._templates = fill_templates(
+            analysis, self._samples, self._binning, shifted, leading=[shape]
+        )
+        self._events = morphing_events(self._samples, self._binning, self._templates)
         self.data_sets: dict[str, tuple[float, Floats | None]] = {
             number_key(at): (at, None) for at in analysis.luminosities
         }
@@ -109,7 +116,18 @@ class Search:
             (data,) = prepared([tagged.data])
             counts = self._binning.matrix(data) @ data.weights
             self.data_sets[OBSERVED] = analysis.data.luminosity, counts
+        self.p_value = self._best_p_value(shape) if OBSERVED in self.data_sets else None
         self._working_points = functools.cache(self._find_working_points)
+
+    def _best_p_value(self, shape: Floats) -> float:
+        """Of the SM with any amount of this shape on top."""
+        scaled = shape * self.four_top_rate / max(self.rate(shape), np.finfo(float).tiny)
+        model = replace(SignalModel.of_change(scaled), bounds=(0, math.inf))
+        return Likelihood(self._templates, model, *self.data_sets[OBSERVED]).p_value
+
+    def gives_limits(self, data_set: str) -> bool:
+        """Not on data that the model does not fit."""
+        return data_set != OBSERVED or (self.p_value or 0) >= P_VALUE_MIN
 
     def channels(self) -> Iterator[tuple[str, int | None]]:
         """The name and index of each, and then of all together."""
@@ -125,8 +143,7 @@ class Search:
         return float(self._templates.signal.bins[0].sum())
 
     def effective_events(self, mixture: Floats) -> float:
-        weights = self.weighted.point_weights @ mixture
-        return float(weights.sum() ** 2 / max(weights @ weights, np.finfo(float).tiny))
+        return self._events.effective(mixture, mixture)
 
     def is_sound(self, mixture: Floats) -> bool:
         return self.effective_events(mixture) >= self._analysis.fit.effective_morphing_min
@@ -144,7 +161,7 @@ class Search:
     ) -> Likelihood:
         rows = self._rows(channel)
         templates = self._templates if channel is None else self._templates.take(rows)
-        model = SignalModel.of_change(templates, self._bins(change, templates), change.tth)
+        model = SignalModel.of_change(change.mixture, change.tth)
         return Likelihood(templates, model, luminosity, None if counts is None else counts[rows])
 
     def cls(self, change: Change, data_set: str, channel: int | None = None) -> Levels:
@@ -153,6 +170,23 @@ class Search:
     def significance(self, change: Change, luminosity: float, channel: int | None = None) -> float:
         likelihood = self._likelihood(change, luminosity, None, channel)
         return asymptotics.discovery_significance(likelihood)
+
+    def significance_error(
+        self, change: Change, luminosity: float, channel: int | None = None
+    ) -> float | None:
+        """From the simulation's statistics, as is the next."""
+        return asymptotics.discovery_error(self._likelihood(change, luminosity, None, channel))
+
+    def limit_error(
+        self, change_at: Callable[[float], Change | None], limit: float | None, data_set: str
+    ) -> float | None:
+        """Of the median expected limit: the spread of its test, over the slope of that."""
+        if not limit or not (at := change_at(limit)) or not (near := change_at(_NEAR * limit)):
+            return None
+        luminosity = self.data_sets[data_set][0]
+        here, there = (self._likelihood(each, luminosity, None, None) for each in (at, near))
+        rise = np.sqrt(here.deviance([[1]])) - np.sqrt(there.deviance([[1]]))
+        return float(spread(np.sqrt(here.resampled([[1]])))[0] * (1 - _NEAR) * limit / abs(rise[0]))
 
     def _find_working_points(self, channel: int | None) -> WorkingPoints:
         events = self._new.in_channel(channel), self._simulated.in_channel(channel)
@@ -163,8 +197,17 @@ class Search:
         points, weighted = self._working_points(channel), self.weighted.in_channel(channel)
         signal = points.passing(weighted, weighted.point_weights @ change.mixture)
         for sample in (s for s in self._samples if s.name in self._analysis.tth_samples):
-            signal = signal + (change.tth - 1) * points.passing(sample.in_channel(channel))
+            own = sample.in_channel(channel)
+            signal = signal + points.passing(own, (change.tth - 1) * own.weights)
         return points.best(signal, points.passing(self.standard.in_channel(channel)), luminosity)
+
+    def significances(self, change: Change, luminosity: float, channel: int | None = None) -> Json:
+        """By each method, with its error."""
+        count, arguments = self.count(change, luminosity, channel), (change, luminosity, channel)
+        return {
+            "counting": (count.significance, count.error),
+            "profiled": (self.significance(*arguments), self.significance_error(*arguments)),
+        }
 
     def workspace(self, change: Change, data_set: str) -> str:
         """For pyhf, whose `mu` is 1 at this change."""

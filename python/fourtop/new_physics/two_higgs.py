@@ -27,12 +27,21 @@ def study_two_higgs(
 ) -> Study:
     grid, data_sets = sorted(settings.tan_beta), next(iter(searches.values())).data_sets
 
+    def change(mass: float, scalars: str, tan_beta: float) -> Change | None:
+        mixture = AlignedPoint(mass, tan_beta).change(morphing, scalars)
+        return Change(mixture) if mixture is not None and searches[mass].is_sound(mixture) else None
+
     @functools.cache
     def cls(mass: float, scalars: str, data_set: str, tan_beta: float) -> Levels | None:
-        change, search = AlignedPoint(mass, tan_beta).change(morphing, scalars), searches[mass]
-        if change is None or not search.is_sound(change):
-            return None
-        return search.cls(Change(change), data_set)
+        found, search = change(mass, scalars, tan_beta), searches[mass]
+        return search.cls(found, data_set) if found and search.gives_limits(data_set) else None
+
+    def excluded(mass: float, scalars: str, data_set: str) -> Json:
+        found = _excluded_below(functools.partial(cls, mass, scalars, data_set), grid)
+        at = functools.partial(change, mass, scalars)
+        return found._asdict() | {
+            "error": searches[mass].limit_error(at, found.expected[2], data_set)
+        }
 
     def described(point: AlignedPoint) -> Json:
         found = {key: cls(point.mass, "HA", key, point.tan_beta) for key in data_sets}
@@ -49,17 +58,15 @@ def study_two_higgs(
     exclusions: list[Json] = []
     for scalars in _SETS:
         for mass in searches:
-            tests = {key: functools.partial(cls, mass, scalars, key) for key in data_sets}
-            tested = [value for value in grid if next(iter(tests.values()))(value)]
-            limits = {key: _excluded_below(test, grid) for key, test in tests.items()}
+            tested = [value for value in grid if change(mass, scalars, value)]
+            usable = [key for key in data_sets if tested and searches[mass].gives_limits(key)]
             exclusions.append(
                 {
                     "scalars": scalars,
                     "mass": mass,
                     "tested": [tested[0], tested[-1]] if tested else None,
-                    "excluded_below": {
-                        key: x._asdict() if tested else None for key, x in limits.items()
-                    },
+                    "excluded_below": dict.fromkeys(data_sets)
+                    | {key: excluded(mass, scalars, key) for key in usable},
                 }
             )
     exports = {

@@ -49,7 +49,13 @@ def _escaped(text: str) -> str:
 
 def to_latex(table: Table) -> str:
     def line(cells: list[str]) -> str:
-        return " & ".join(_escaped(cell).replace("\n", r" $\cup$ ") for cell in cells) + r" \\"
+        return (
+            " & ".join(
+                _escaped(cell).replace("\n$\\pm$", "; $\\pm$").replace("\n", r" $\cup$ ")
+                for cell in cells
+            )
+            + r" \\"
+        )
 
     lines = [
         r"\begin{table}",

@@ -1,8 +1,9 @@
 """The tables of the BSM paper's studies, from one tagger's part of results.json."""
 
+import itertools
 from collections.abc import Iterator
 
-from fourtop.report.tables import Json, Table, by_columns, digits
+from fourtop.report.tables import Json, Table, by_columns, digits, with_error
 from fourtop.theory.references import HHAT_RATE, HHAT_STEP
 
 _METHODS = {"counting": "s/√(s+b)", "profiled": "Z, profiled"}
@@ -15,18 +16,23 @@ def _number(value: float | None, absent: str = "none") -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else digits(value)
 
 
+def _significance(value: float | None, error: float | None) -> str:
+    return with_error(_number(value), error)
+
+
 def _label(data_set: str) -> str:
     return "Observed" if data_set == "observed" else f"{data_set} fb⁻¹"
 
 
 def _limit(levels: Json | None, data_set: str, is_lower: bool = False) -> str:
-    """The median with its 68% band, after any observed one."""
+    """The median with its error from the simulation and its 68% band, after any observed one."""
     if levels is None:
         return "refused"
     _, first, median, second, _ = levels["expected"]
     ends, absent = ((second, first), "none") if is_lower else ((first, second), "no limit")
     expected = _number(median, absent)
     if median is not None:
+        expected = with_error(expected, levels.get("error"))
         expected += " [{}, {}]".format(*(_number(end, absent) for end in ends))
     if data_set != "observed":
         return expected
@@ -59,7 +65,10 @@ def details(name: str, tagger: Json) -> Iterator[Table]:
 def _channel(name: str, channel: str, found: Json) -> Table:
     def cells(kind: str, result: Json) -> dict[str, str]:
         reach = {f"σ for Z = {z}, {kind} [fb]": _number(x) for z, x in result["reach"].items()}
-        return {f"Z, {kind}": _number(result["significance"]), **reach}
+        return {
+            f"Z, {kind}": _significance(result["significance"], result.get("significance_error")),
+            **reach,
+        }
 
     at = next(iter(found["counting"]))
     columns = {
@@ -83,6 +92,8 @@ def _channel(name: str, channel: str, found: Json) -> Table:
 def _hhat(name: str, found: Json) -> Table:
     rows = [["AUC against the SM", f"{found['auc']:.3f} ± {found['auc_error']:.3f}"]]
     rows += [[f"95% limit, {_label(key)}", _limit(x, key)] for key, x in found["limits"].items()]
+    if found.get("p_value") is not None:
+        rows.append(["Goodness of fit, p", f"{found['p_value']:.2g}"])
     if rate := found["rate"]:
         for power, (term, published) in enumerate(
             zip(("linear", "quadratic"), HHAT_RATE, strict=True), 1
@@ -95,16 +106,18 @@ def _hhat(name: str, found: Json) -> Table:
 
 
 def _hhat_scan(name: str, found: Json) -> Table:
+    errors = found.get("significance_errors", {})
     curves = {
-        f"{_METHODS[method]}, {at} fb⁻¹": values
+        f"{_METHODS[method]}, {at} fb⁻¹": [
+            _significance(*pair)
+            for pair in itertools.zip_longest(values, errors.get(at, {}).get(method, ()))
+        ]
         for at, methods in found["significance"].items()
         for method, values in methods.items()
     }
-    curves |= {f"fb⁻¹ for 3σ, {m}": x for m, x in found["luminosity_for_evidence"].items()}
-    rows = [
-        [f"{x:g}", *map(_number, y)]
-        for x, *y in zip(found["values"], *curves.values(), strict=True)
-    ]
+    for method, needed in found["luminosity_for_evidence"].items():
+        curves[f"fb⁻¹ for 3σ, {method}"] = list(map(_number, needed))
+    rows = [[f"{x:g}", *y] for x, *y in zip(found["values"], *curves.values(), strict=True)]
     caption = f"The significance of Ĥ with {name}. Counting has no systematic uncertainty."
     return Table(f"hhat_scan_{name}", caption, ["Ĥ", *curves], rows)
 
@@ -115,7 +128,8 @@ def _benchmark(name: str, rows: list[Json]) -> Table:
     for row in rows:
         for method, value in row["significance"][at].items():
             column = columns.setdefault(f"{row['channel']}, {method}", {})
-            column[f"{row['mass']:g}"] = _number(value)
+            error = row.get("significance_errors", {}).get(at, {}).get(method)
+            column[f"{row['mass']:g}"] = _significance(value, error)
     caption = (
         f"The significance of the CP-even benchmark with {name}, at {at} fb⁻¹. Counting is "
         "s/√(s+b) at the best cut, with no systematic uncertainty."

@@ -1,7 +1,6 @@
 """results.json as tables of text, for the terminal, the page and LaTeX."""
 
 import json
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,8 @@ METHODS = {
     "four_tops_alone": "Four tops alone",
     "paper": "Paper's χ²",
 }
+_ERRORS = "Errors are those of the simulation's statistics."
+ERROR_ROW = "  simulation error"
 _COUPLINGS = {"a_t": "a_t", "b_t": "b_t", "kappa_t": "κ_t", "f_CP": "f_CP"}
 
 
@@ -31,11 +32,9 @@ class Table:
     rows: list[list[str]]  # a cell may have several lines
 
 
-def describe_limit(intervals: Intervals, effective_events: float | None = None) -> str:
-    if intervals is None and effective_events is None:
-        return "refused"
+def describe_limit(intervals: Intervals, refusal: str | None = None) -> str:
     if intervals is None:
-        return f"refused: {math.floor(effective_events or 0)} effective morphing events"
+        return f"refused: {refusal}" if refusal else "refused"
     if intervals == [[None, None]]:
         return "no limit"
     ends = (["no limit" if end is None else digits(end) for end in pair] for pair in intervals)
@@ -46,20 +45,52 @@ def digits(value: float) -> str:
     return f"{value:#.3g}".removesuffix(".") if abs(value) >= 0.01 else f"{value + 0:.3f}"
 
 
-def _limits(found: Json, at: str) -> dict[str, str]:
-    effective = found["effective_morphing_events"][at]
-    return {
-        name: describe_limit(ends, effective[name]) for name, ends in found["limits"][at].items()
-    }
+def with_error(value: str, error: float | None) -> str:
+    """To the same decimal place as the value."""
+    return f"{value} ± {error:.{len(value.partition('.')[2])}f}" if error else value
+
+
+def _significance(found: Json, at: str) -> str:
+    value, error = found["significance"][at], found["significance_errors"].get(at)
+    return "refused" if value is None else with_error(f"{value:.2f}", error)
+
+
+def _with_errors(label: str, text: str, errors: Intervals) -> dict[str, str]:
+    """A row for the limit, and one for the errors of its ends."""
+    if not any(error for pair in errors or () for error in pair):
+        return {label: text}
+    ends = (
+        ", ".join("" if e is None else f"{e:#.2g}".removesuffix(".") for e in pair)
+        for pair in errors or ()
+    )
+    return {label: text, f"{label}{ERROR_ROW}": "\n".join(f"± {pair.strip(', ')}" for pair in ends)}
+
+
+def _limits(found: Json, at: str, unit: str = "") -> dict[str, str]:
+    errors = found["limit_errors"].get(at, {})
+    rows: dict[str, str] = {}
+    for name, ends in found["limits"][at].items():
+        text = describe_limit(ends, found["refusals"][at].get(name))
+        rows |= _with_errors(name + unit, text, errors.get(name))
+    return rows
 
 
 def _couplings(found: Json, at: str) -> dict[str, str]:
-    return {_COUPLINGS[n]: describe_limit(ends) for n, ends in found["yukawa"].get(at, {}).items()}
+    errors = found["yukawa_errors"].get(at, {})
+    rows: dict[str, str] = {}
+    for name, ends in found["yukawa"].get(at, {}).items():
+        rows |= _with_errors(_COUPLINGS[name], describe_limit(ends), errors.get(name))
+    return rows
 
 
 def by_columns(name: str, caption: str, corner: str, columns: dict[str, dict[str, str]]) -> Table:
     labels = dict.fromkeys(label for column in columns.values() for label in column)
-    rows = [[label, *(column.get(label, "") for column in columns.values())] for label in labels]
+    rows = [
+        [shown, *(column.get(key, "") for column in columns.values())]
+        for label in labels
+        for key, shown in ((label, label), (label + ERROR_ROW, ERROR_ROW))
+        if key in labels and not label.endswith(ERROR_ROW)
+    ]
     return Table(name, caption, [corner, *columns], rows)
 
 
@@ -77,7 +108,13 @@ def yields(results: Json) -> Table:
         ]
         for name, sample in results["samples"].items()
     ]
-    caption = "Expected events, with the simulation's error. One with weights is as generated."
+    for name, own in results["templates"].items():
+        counts = (*own["yields"].values(), results["yields"][name])
+        rows.append([f"{name} (template)", *(f"{events:.1f}" for events in counts)])
+    caption = (
+        "Expected events, with the simulation's error. A sample with weights stands at the point "
+        "where it was generated."
+    )
     return Table(
         "yields", caption, [f"Events at {_first_luminosity(results)}", *regions, "All"], rows
     )
@@ -112,7 +149,7 @@ def comparison(results: Json, run: Path) -> Table:
             column[f"AUC less {best}'s"] = ""
         if tagger["training_auc"]:
             column["AUC in training"] = f"{tagger['training_auc']:.3f}"
-        column |= {"Z": f"{tagger['significance'][at]:.2f}", **_limits(tagger, at)}
+        column |= {"Z": _significance(tagger, at), **_limits(tagger, at)}
         column["Parameters"] = f"{tagger['parameters']:,}"
         if times.exists():
             column["Training [s]"] = f"{json.loads(times.read_text())['seconds']:,.0f}"
@@ -129,21 +166,27 @@ def headline(name: str, tagger: Json) -> Iterator[Table]:
     for kind, found in (("Expected", tagger), ("Observed", tagger["observed"])):
         if found:
             columns = {f"{at} fb⁻¹": _headline_column(found, at) for at in found["significance"]}
-            caption = f"{kind} with {name}. Limits are on one coefficient at a time."
+            caption = f"{kind} with {name}. Limits are on one coefficient at a time. " + _ERRORS
             yield by_columns(f"{kind.lower()}_{name}", caption, kind, columns)
 
 
 def _headline_column(found: Json, at: str) -> dict[str, str]:
-    column = {"Z, profiled": f"{found['significance'][at]:.2f}"}
+    column = {}
+    if fit := found["goodness_of_fit"].get(at):
+        column["Events"] = f"{fit['events']:,.0f}"
+        column["Expected by the SM"] = f"{fit['expected']:,.1f}"
+        deviance = f"{fit['deviance']:.1f} / {fit['degrees_of_freedom']}"
+        column["Goodness of fit"] = f"{deviance}, p = {fit['p_value']:.2g}"
+    column["Z, profiled"] = _significance(found, at)
     for label, key in (("s/√(s+b), no syst.", "s_over_sqrt_s_plus_b"), ("Z, no syst.", "asimov")):
         if "counting" in found:
-            value = found["counting"][at][key]
-            column[label] = "undefined" if value is None else f"{value:.2f}"
+            value, error = (found["counting"][at].get(name) for name in (key, f"{key}_error"))
+            column[label] = "undefined" if value is None else with_error(f"{value:.2f}", error)
     if strength := found["signal_strength"].get(at):
         value, (low, high) = strength["value"], strength["interval"]
         above = "no limit" if high is None else f"{high - value:.2f}"
         column["μ, 68%"] = f"{value:.2f} +{above} -{value - low:.2f}"
-    return column | {f"{name}, 95% [TeV⁻²]": text for name, text in _limits(found, at).items()}
+    return column | _limits(found, at, ", 95% [TeV⁻²]")
 
 
 def details(name: str, tagger: Json) -> Iterator[Table]:
@@ -154,15 +197,16 @@ def details(name: str, tagger: Json) -> Iterator[Table]:
                 yield _methods(f"methods_{stem}", where, found, at, tagger["paper_threshold"])
             if found["mass_cuts"]:
                 columns = {f"{m} GeV": _limits(cut, at) for m, cut in found["mass_cuts"].items()}
-                uncut = found["methods"].get("wilks", found)
-                caption = f"Wilks' 95% limits if the operators act only below a mass, {where}."
+                caption = f"95% limits if the operators act only below a mass, {where}."
                 yield by_columns(
-                    f"mass_{stem}", caption, "TeV⁻²", columns | {"No cut": _limits(uncut, at)}
+                    f"mass_{stem}", caption, "TeV⁻²", columns | {"No cut": _limits(found, at)}
                 )
+            if bands := found["bands"].get(at):
+                yield _bands(f"bands_{stem}", where, bands)
             if at == next(iter(found["fit"])):
                 yield _nuisances(f"nuisances_{stem}", where, found["fit"][at])
     if tagger["coverage"]:
-        yield _coverage(name, tagger["coverage"])
+        yield _coverage(name, tagger)
     yield _bins(name, tagger["bins"])
 
 
@@ -173,7 +217,7 @@ def _methods(name: str, where: str, found: Json, at: str, threshold: float | Non
     }
     caption = f"95% limits by each method, {where}. Coefficients are in TeV⁻²."
     if "wilks" in found["methods"]:
-        caption += " Toys set the coefficients' thresholds for Likelihood and Four tops alone."
+        caption += " Toys set the thresholds, except for Wilks' and Others profiled. " + _ERRORS
     if "paper" in found["methods"]:
         caption += (
             f" The paper's χ², on scores above {threshold:g}, counts each event ten times, and is "
@@ -198,13 +242,28 @@ def _nuisances(name: str, where: str, fit: Json) -> Table:
     return Table(name, caption, ["Nuisance", "Pull", "Δμ, up", "Δμ, down"], rows)
 
 
-def _coverage(name: str, coverage: Json) -> Table:
+def _bands(name: str, where: str, bands: Json) -> Table:
+    rows = [
+        [coefficient, *(describe_limit([list(pair)]) for pair in zip(*ends.values(), strict=True))]
+        for coefficient, ends in bands.items()
+    ]
+    caption = (
+        f"The outermost ends of the 95% limits in SM experiments, {where}. Each end is tighter "
+        "than these in 2%, 16%, 50%, 84% and 98% of them."
+    )
+    return Table(name, caption, ["TeV⁻²", "-2σ", "-1σ", "Median", "+1σ", "+2σ"], rows)
+
+
+def _coverage(name: str, tagger: Json) -> Table:
+    sets = {"": tagger} | {f", {METHODS[m].lower()}": x for m, x in tagger["methods"].items()}
+    sets |= {f", below {mass} GeV": found for mass, found in tagger["mass_cuts"].items()}
     rows = [
         [
-            f"{coefficient} = {digits(point['value'])}",
+            f"{_COUPLINGS.get(parameter, parameter)} = {digits(point['value'])}{method}",
             *(f"{point[key]:.1%} ± {point['error']:.1%}" for key in ("share", "wilks_share")),
         ]
-        for coefficient, points in coverage.items()
+        for method, found in sets.items()
+        for parameter, points in found["coverage"].items()
         for point in points
     ]
     caption = f"The share of toys whose 95% set has the true value, at {name}'s first luminosity."

@@ -63,7 +63,7 @@ def print_results(path: Path) -> None:
     if len(results["taggers"]) > 1:
         # Turned to a row for each tagger, and so without the limits, which stand above.
         table = tables.comparison(results, path.parent)
-        kept = [row for row in table.rows if row[0] not in COEFFICIENTS]
+        kept = [row for row in table.rows if row[0] not in (*COEFFICIENTS, tables.ERROR_ROW)]
         header, *rows = map(list, zip(table.header, *kept, strict=True))
         console.print("", _filled(replace(table, header=header, rows=rows)))
     console.print("", *results["notes"], f"Results: {path}", sep="\n", soft_wrap=True)

@@ -8,14 +8,18 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from fourtop import _core, formats, progress
 from fourtop.cluster import Cluster
-from fourtop.config import DELPHES, Cuts, Input
+from fourtop.config import DELPHES, Cuts, Input, Region
 from fourtop.errors import DataError, MissingRootError
 from fourtop.root_build import load_root_libraries
 from fourtop.selection.cutflow import CutFlow, Tallies
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.inputs import Source, check_files, name_for_root
+from fourtop.selection.trees import FindNominal, Tree, require_alike, usual_weight
+from fourtop.selection.weight_layout import WeightTable, hidden_nominal
 
 _WORK = "reading Delphes files"
 load_root_libraries(_WORK)
@@ -24,24 +28,36 @@ try:
 except ImportError as error:
     raise MissingRootError(_WORK, error) from None
 
-Slice = tuple[str, int, int, int]
-"""A file's name and number, its first entry, and the one after its last."""
+Slice = tuple[str, int, int, int, int | None]
+"""A file's name and number, its first entry, the one after its last, and its `Tree.nominal`."""
 
 _POLL_SECONDS = 0.1
 _TASKS, _TASK_ENTRIES = 16, (2048, 500_000)
 
 
-class Tree(NamedTuple):
-    name: str
-    entries: int
-    n_weights: int
-    generated_weight: float | None  # before any skim, where the file has it
-    identity: str
+def is_nanoaod(source: Source) -> bool:
+    names = _root.trees_in(*check_files([source]))
+    return "Events" in names and "Delphes" not in names
 
 
-def inspect(sources: Sequence[Source], input: Input = DELPHES) -> list[Tree]:
+def _inspect_one(name: str, input: Input, find_nominal: FindNominal) -> Tree:
+    entries, generated, identity, has_jet_id, branches, first = _root.inspect(
+        name, input.compiled()
+    )
+    rows = first.astype(np.float64).reshape(-1, 1 + sum(count for _, count in branches))
+    table = WeightTable(name, rows[:, 0], rows[:, 1:], branches, input.format == "nanoaod")
+    nominal = input.nominal_weight
+    if nominal is None and entries:
+        nominal = find_nominal(table)
+    usual = usual_weight(table, nominal)
+    return Tree(name, entries, generated, identity, has_jet_id, branches, nominal, usual)
+
+
+def inspect(
+    sources: Sequence[Source], input: Input = DELPHES, find_nominal: FindNominal = hidden_nominal
+) -> list[Tree]:
     """Opens every file, so that a bad one is refused before any work."""
-    trees = [Tree(name, *_root.inspect(name, input.compiled())) for name in check_files(sources)]
+    trees = [_inspect_one(name, input, find_nominal) for name in check_files(sources)]
     seen: dict[str, Source] = {}
     for source, tree in zip(sources, trees, strict=True):
         first = seen.get(tree.identity)
@@ -49,20 +65,6 @@ def inspect(sources: Sequence[Source], input: Input = DELPHES) -> list[Tree]:
             raise DataError(f"{source}: already listed as {first}; list each file once")
         seen[tree.identity] = source
     return trees
-
-
-def require_alike(trees: Sequence[Tree]) -> None:
-    """Of one sample."""
-    filled = [tree for tree in trees if tree.entries]
-    for tree in filled:
-        if tree.n_weights != filled[0].n_weights:
-            raise DataError(
-                f"{tree.name}, entry 0: has {tree.n_weights} weights, and {filled[0].name} has "
-                f"{filled[0].n_weights}; the files of one sample must have the same ones"
-            )
-    skimmed = {tree.generated_weight is None: tree.name for tree in filled}
-    if len(skimmed) > 1:
-        raise DataError(f"{skimmed[True]}: lacks the Runs.genEventSumw that {skimmed[False]} has")
 
 
 def count_events(
@@ -89,10 +91,11 @@ def write_events(
     keeps_all: bool = False,
     is_one_sample: bool = True,
     cluster: Cluster | None = None,
+    find_nominal: FindNominal = hidden_nominal,
 ) -> None:
     """Writes an events file: by default, of those in or near a region."""
     input.require_bit(cuts.btag_bit)
-    trees = inspect(sources, input)
+    trees = inspect(sources, input, find_nominal)
     names, entries = [tree.name for tree in trees], sum(tree.entries for tree in trees)
     if entries == 0:
         raise DataError(f"{', '.join(names):.500}: no events at all; a sample needs some")
@@ -101,9 +104,20 @@ def write_events(
     generated = [tree.generated_weight for tree in trees if tree.generated_weight is not None]
 
     def metadata(parts: list[Tallies]) -> str:
-        content = {"files": names, "cuts": cuts.model_dump(), **CutFlow.of(parts).to_json()}
-        total = math.fsum(generated) if generated else None
-        return formats.dumps("events", content | {"generated_sum_of_weights": total})
+        flow = CutFlow.of(parts)
+        content = {"files": names, "cuts": cuts.model_dump(), **flow.to_json()}
+        is_empty = not any(row.events for row in flow.regions.values())
+        first = next(tree for tree in trees if tree.entries)
+        is_nano = input.format == "nanoaod"
+        content |= {
+            "generated_sum_of_weights": math.fsum(generated) if generated else None,
+            "nominal": first.nominal,
+            "weight_branches": first.weight_branches,
+            "has_tags": not is_empty or _has_tags(sources, cuts.btag_bit, threads, input),
+            "is_nanoaod": is_nano,
+            "lacks_jet_id": is_nano and not all(tree.has_jet_id for tree in trees),
+        }
+        return formats.dumps("events", content)
 
     store = _Store(input, cuts, keeps_all)
     if cluster:
@@ -115,9 +129,14 @@ def write_events(
     EventsFile(target).check()
 
 
+def _has_tags(sources: Sequence[Source], bit: int, threads: int, input: Input) -> bool:
+    tagged = Cuts(btag_bit=bit, regions={"tagged": Region(b_jets_min=1)}, only=["tagged"])
+    return count_events(sources, tagged.selection(), threads, input=input).rows[-1].events > 0
+
+
 def _slices(trees: Sequence[Tree], size: int = 2**62) -> list[Slice]:
     return [
-        (tree.name, index, start, min(start + size, tree.entries))
+        (tree.name, index, start, min(start + size, tree.entries), tree.nominal)
         for index, tree in enumerate(trees)
         for start in range(0, tree.entries, size)
     ]

@@ -48,6 +48,31 @@ class EventsFile:
         rows = np.argsort(events.keys)
         return events.take(rows[_core.summarise(events, cuts.selection())["region"][rows] >= 0])
 
+    def weights(self) -> NDArray[np.float32]:
+        """Weight.Weight, with a row for each event."""
+        counts = self.column("n_weights")
+        for row in np.flatnonzero(counts != counts[0])[:1]:
+            raise DataError(
+                f"{self.origin(row)}: Weight.Weight has {counts[row]} entries, and "
+                f"{counts[0]} in {self.origin(0)}; all events of a sample need the same ones"
+            )
+        return self.column("weights").reshape(len(counts), counts[0])
+
+    def has_the_events_of(self, other: "EventsFile") -> bool:
+        """Whatever their order, and wherever they came from."""
+        ours, theirs = ({**file.metadata, "files": None} for file in (self, other))
+        if ours != theirs or self._tree.keys() != other._tree.keys():
+            return False
+        orders = [np.argsort(file.column("key")) for file in (self, other)]
+
+        def in_order(file: EventsFile, order: NDArray[np.int64], name: str) -> bytes:
+            import awkward
+
+            return np.asarray(awkward.ravel(file._tree[name].array()[order])).tobytes()
+
+        names = (name for name in self._tree.keys() if name not in ("file", "entry"))  # noqa: SIM118
+        return all(in_order(self, orders[0], n) == in_order(other, orders[1], n) for n in names)
+
     def top_pair_masses(self) -> NDArray[np.float32]:
         """Four for each row; NaN where they are unknown, as in all of format 1."""
         if "top_pair_masses" not in self._tree:
@@ -74,3 +99,7 @@ class EventsFile:
     def _objects(self, prefix: str, dtype: np.dtype[np.void]) -> NDArray[np.void]:
         columns = [self.column(f"{prefix}_{field}") for field in dtype.names or ()]
         return np.asarray(np.rec.fromarrays(columns, dtype=dtype), dtype=dtype)
+
+
+def have_the_same_events(first: Path, second: Path) -> bool:
+    return EventsFile(first).has_the_events_of(EventsFile(second))

@@ -27,8 +27,13 @@ def beside(folder: Path, name: str) -> Path:
     return folder / os.path.expanduser(name.replace("\\", "/"))  # noqa: PTH111
 
 
-def expand(names: Iterable[str], folder: Path, may_list: bool = True) -> list[Source]:
-    """Follows patterns and lists of files. Raises DataError if one of those gives nothing."""
+def expand(
+    names: Iterable[str], folder: Path, may_list: bool = True, may_be_absent: bool = False
+) -> list[Source]:
+    """Follows patterns and lists of files.
+
+    A pattern that matches nothing raises DataError, or is left as it is if it `may_be_absent`.
+    """
     found: list[Source] = []
     for name in names:
         path = beside(folder, name)
@@ -37,23 +42,30 @@ def expand(names: Iterable[str], folder: Path, may_list: bool = True) -> list[So
         elif not name.isprintable():
             raise DataError(f"{name!r}: TOML reads a \\ in double quotes as an escape; write /")
         elif path.suffix in _LISTS and may_list and path.is_file():
-            found += _listed_in(path)
+            found += _listed_in(path, may_be_absent)
         elif path.exists() or not glob.has_magic(name):
             found.append(path)
         elif matches := glob.glob(str(beside(Path(), name)), root_dir=folder, recursive=True):  # noqa: PTH207
             found += [folder / match for match in sorted(matches)]
+        elif may_be_absent:
+            found.append(path)
         else:
             raise DataError(f"{path}: no file matches this pattern")
     return found
 
 
-def _listed_in(path: Path) -> list[Source]:
+def is_unexpanded(path: Path) -> bool:
+    """Whether it is a pattern or a list that stands for files which are elsewhere."""
+    return not path.exists() and (path.suffix in _LISTS or glob.has_magic(str(path)))
+
+
+def _listed_in(path: Path, may_be_absent: bool) -> list[Source]:
     try:
         lines = map(str.strip, path.read_text(encoding="utf-8-sig").splitlines())
     except UnicodeDecodeError:
         raise DataError(f"{path}: a list of files must be UTF-8 text") from None
     if names := [line for line in lines if line and not line.startswith("#")]:
-        return expand(names, path.parent, may_list=False)
+        return expand(names, path.parent, False, may_be_absent)
     raise DataError(f"{path}: lists no file")
 
 

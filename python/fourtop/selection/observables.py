@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from fourtop.config import Cuts, Observable
 from fourtop.errors import ConfigError
+from fourtop.selection.checked_expressions import with_checked_indices
 from fourtop.selection.dataframe_library import library
 from fourtop.selection.events import Events
 
-_FIXED_INDEX = re.compile(r"(?<=[\w\])])\[\s*(\d+)\s*\]")
 _STDERR = 2
 
 
@@ -38,8 +38,7 @@ def _naming_faults(name: str, action: Callable[[], Any]) -> Any:
 
 
 def define_observable(frame: Any, column: str, name: str, observable: Observable) -> Any:
-    # RVec does not check an index in brackets, and would give a value from beyond its end.
-    checked = _FIXED_INDEX.sub(r".at(\1)", observable.expression)
+    checked = with_checked_indices(observable.expression)
     return _naming_faults(name, lambda: frame.Define(column, f"static_cast<double>({checked})"))
 
 

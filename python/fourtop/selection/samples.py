@@ -1,16 +1,17 @@
 """A sample's events in the signal regions, normalised to its cross section."""
 
+import functools
 import itertools
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core
-from fourtop.config import HYPOTHESES, Analysis, Sample
+from fourtop.config import DELPHES, HYPOTHESES, Analysis, Input, Sample
 from fourtop.errors import DataError
 from fourtop.ragged import take_rows
 from fourtop.selection.cutflow import CutFlow
@@ -50,6 +51,14 @@ class SelectedSample:
     scale_ratios: NDArray[np.float64]  # to Event.Weight; a row for each of `scale_weights`
     weight_ratios: dict[int, NDArray[np.float64]]  # to Event.Weight, by entry of Weight.Weight
     inclusive: Inclusive | None = None  # of a hypothesis's sample, if its files lack no event
+    notes: list[str] = field(default_factory=list)  # on how its files were read
+    has_tags: bool = True  # whether any jet of its files has one
+    heaviest_origin: Callable[[], str] = str  # the file and entry of its largest weight
+
+    @property
+    def usual_weight(self) -> float:
+        """The mean size, in the files' units."""
+        return float(np.abs(self.weights).mean() / self.fb_per_weight) if len(self.weights) else 0
 
     @property
     def is_expected(self) -> bool:
@@ -64,7 +73,13 @@ def load_samples(
     selection = analysis.selection.selection()
     samples = [
         load_sample(
-            name, sample, EventsFile(paths[name]), selection, jet_scale, _varied(analysis, name)
+            name,
+            sample,
+            EventsFile(paths[name]),
+            selection,
+            jet_scale,
+            _varied(analysis, name),
+            sample.input or analysis.input,
         )
         for name, sample in sorted(analysis.samples.items())
     ]
@@ -81,7 +96,9 @@ def load_samples(
 def load_data(analysis: Analysis, path: Path) -> SelectedSample:
     """Every event weighs 1."""
     listed = Sample(role="background", files=analysis.data_files, cross_section=1, sum_of_weights=1)
-    data = load_sample("data", listed, EventsFile(path), analysis.selection.selection())
+    any_weight = Input(nominal_weight=0)
+    selection = analysis.selection.selection()
+    data = load_sample("data", listed, EventsFile(path), selection, input=any_weight)
     return replace(data, role="data", weights=np.ones(len(data.events)))
 
 
@@ -95,6 +112,43 @@ def _varied(analysis: Analysis, name: str) -> dict[int, str]:
     }
 
 
+def _sum_of_weights(name: str, sample: Sample, file: EventsFile, input: Input) -> float:
+    files, generated = f"{', '.join(sample.files):.300}", file.metadata["generated_sum_of_weights"]
+    entry = file.metadata["nominal"]
+    if sample.sum_of_weights and entry is not None and input.nominal_weight is None:
+        raise DataError(
+            f"samples.{name}.sum_of_weights: in {files}, Event.Weight is a variation, and the "
+            f"nominal weight is entry {entry} of Weight.Weight; give that one's sum, and "
+            f"`nominal_weight = {entry}` in the sample's `input`"
+        )
+    if file.metadata["is_nanoaod"] and not sample.sum_of_weights and generated is None:
+        raise DataError(
+            f"samples.{name}: {files} lacks Runs.genEventSumw, so nothing shows what a skim has "
+            "removed; give `sum_of_weights`, over all generated events"
+        )
+    total: float = sample.sum_of_weights or generated or file.cutflow.sum_of_weights
+    if total <= 0:
+        raise DataError(
+            f"samples.{name}: the weights sum to {total:g} over {files}, so the events cannot be "
+            "normalised; are they 0 or negated?"
+        )
+    return total
+
+
+def _notes(sample: Sample, file: EventsFile, listed: StoredWeights, input: Input) -> Iterator[str]:
+    if file.metadata["nominal"] is not None and input.nominal_weight is None:
+        yield (
+            f"its Event.Weight is a variation that HepMC 2 has sorted to the front, so entry "
+            f"{file.metadata['nominal']} of Weight.Weight is taken as the nominal weight"
+        )
+    if sample.weight_header:
+        yield from sample.weight_header.notes
+    if listed.lacks_scales:
+        yield "its files lack some of the generator's scale weights, which are taken as 1"
+    if file.metadata["lacks_jet_id"] and input.columns.get("Jet.Id") != "":
+        yield "its files have no Jet_jetId, so no jet is dropped for its identification"
+
+
 def load_sample(
     name: str,
     sample: Sample,
@@ -102,14 +156,9 @@ def load_sample(
     selection: _core.Selection,
     jet_scale: float = 1,
     varied: Mapping[int, str] = {},
+    input: Input = DELPHES,
 ) -> SelectedSample:
-    total = sample.sum_of_weights or file.metadata["generated_sum_of_weights"]
-    total = total or file.cutflow.sum_of_weights
-    if total <= 0:
-        raise DataError(
-            f"samples.{name}: Event.Weight sums to {total:g} over {', '.join(sample.files):.300}, "
-            "so the events cannot be normalised; give `sum_of_weights`"
-        )
+    total = _sum_of_weights(name, sample, file, input)
     scale = sample.cross_section * sample.k_factor * sample.filter_efficiency / total
     events = file.events() if jet_scale == 1 else with_scaled_jets(file.events(), jet_scale)
     summary = _core.summarise(events, selection)
@@ -120,18 +169,26 @@ def load_sample(
     if sample.role in HYPOTHESES and jet_scale == 1 and math.isclose(stored, total, rel_tol=1e-3):
         weights = listed.points(order) * (scale / sample.filter_efficiency)
         inclusive = Inclusive(weights, file.top_pair_masses()[order])
+    nominal = file.column("weight")[rows].astype(np.float64)
     return SelectedSample(
         name,
         sample.role,
         events.take(rows),
         summary[rows],
-        scale * file.column("weight")[rows].astype(np.float64),
+        scale * nominal,
         scale * listed.points(rows),
         file.cutflow,
         scale,
         file.column("four_top_mass")[rows].astype(np.float64),
         file.column("jet_flavour")[take_rows(events.jet_offsets, rows)[0]],
         listed.scale_ratios(rows),
-        dict(zip(varied, listed.ratios(rows, np.array(list(varied), np.int64)), strict=True)),
+        dict(zip(varied, listed.ratios(rows, list(varied)), strict=True)),
         inclusive,
+        list(_notes(sample, file, listed, input)),
+        file.metadata["has_tags"],
+        functools.partial(_origin, file.path, rows[np.argsort(np.abs(nominal))[-1:]]),
     )
+
+
+def _origin(path: Path, rows: NDArray[np.int64]) -> str:
+    return EventsFile(path).origin(rows[0])

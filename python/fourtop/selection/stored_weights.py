@@ -1,74 +1,61 @@
-"""The entries of Weight.Weight that a sample's settings name."""
+"""The entries of Weight.Weight that a sample's settings name, from its events file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.config import Sample
 from fourtop.errors import DataError, MorphingError
-from fourtop.ragged import offsets_of
 from fourtop.selection.events_file import EventsFile
+from fourtop.selection.weight_layout import Layout, WeightTable, decide
 from fourtop.theory.weighted import MORPHINGS
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
+
+_DECIDING_EVENTS = 1000
 
 
 class StoredWeights:
     def __init__(self, name: str, sample: Sample, file: EventsFile, own: Mapping[int, str]) -> None:
         """`own` has the entries that the user's variations read, and the key that says so."""
         self._name, self._sample, self._file = name, sample, file
-        self._counts, self._nominal = file.column("n_weights"), file.column("weight")
-        is_used = own or sample.weights or sample.scale_weights
-        self._values = file.column("weights") if is_used else np.empty(0)
-        self._starts = offsets_of(self._counts)[:-1]
-        listed = len(sample.weights) + len(sample.scale_weights)
-        places = list(range(listed)) if sample.weight_places is None else sample.weight_places
-        first = self._first_named(len(places), max(own, default=-1) + 1) if listed else 0
-        self._entries = first + np.argsort(places)[places.count(-1) :].astype(np.int64)
-        for entry, key in own.items():
-            self._require(self._counts > entry, f"{key} needs entry {entry}, counted from 0")
+        self._nominal = file.column("weight").astype(np.float64)
+        self._layout = Layout(None, (0,) * len(sample.weights), (0,) * len(sample.scale_weights))
+        self._values = np.zeros((len(self._nominal), 1 + max(own, default=0)), np.float32)
+        if len(self._nominal) and (own or sample.weights or sample.scale_weights):
+            self._values = file.weights()
+            self._layout = self._decide(own)
 
-    def _require(self, holds: NDArray[np.bool], fault: str) -> None:
-        if len(wrong := np.flatnonzero(~holds)):
+    def _decide(self, own: Mapping[int, str]) -> Layout:
+        metadata = self._file.metadata
+        rows, nominal = np.argsort(self._file.column("key"))[:_DECIDING_EVENTS], metadata["nominal"]
+        entries = self._values[rows].astype(np.float64)
+        first = self._nominal[rows] if nominal is None else entries[:, 0]
+        branches, is_nanoaod = metadata["weight_branches"], metadata["is_nanoaod"]
+        table = WeightTable(self._file.origin(rows[0]), first, entries, branches, is_nanoaod)
+        layout = decide(self._name, self._sample, table, own, nominal)
+        if not np.allclose(table.nominal(layout.nominal), self._nominal[rows], rtol=1e-3, atol=0):
             raise DataError(
-                f"{self._file.origin(wrong[0])}: Weight.Weight has {self._counts[wrong[0]]} "
-                f"entries, but {fault}"
+                f"{table.origin}: the nominal weight of samples.{self._name} is entry "
+                f"{layout.nominal} of Weight.Weight, and its events were selected with another; "
+                "run `fourtop select`"
             )
+        return layout
 
-    def _first_named(self, named: int, n_varied: int) -> int:
-        sample, counts, place = self._sample, self._counts, f"samples.{self._name}"
-        if (first := sample.first_weight) is not None:
-            fault = f"{place} names {named} from its `first_weight`, which is {first}"
-            self._require(counts >= first + named, fault)
-            return first
-        if sample.weights_from:
-            # Pythia puts the event's own weight before those of the Les Houches file.
-            if np.all(counts == named + 1) and np.allclose(
-                self._values[self._starts], self._nominal, rtol=1e-4, atol=0
-            ):
-                return 1
-            fault = f"{place}.weights_from names {named}; say where they start, with `first_weight`"
-            self._require(counts == named, fault)
-        elif sample.weights and n_varied <= named:
-            # Entries beyond the listed ones are a mistake, unless the user's variations name some.
-            scales = len(sample.scale_weights)
-            more = f" and `scale_weights` {scales} more" if scales else ""
-            fault = f"{place}.weights lists {len(sample.weights)} points{more}"
-            self._require(counts == named, f"{fault}; list one for each entry")
-        else:
-            key = "scale_weights" if sample.scale_weights else "weights"
-            self._require(counts >= named, f"{place}.{key} needs entry {named - 1}, counted from 0")
-        return 0
-
-    def _at(self, rows: Rows, entries: Rows) -> Floats:
-        return np.asarray(self._values[self._starts[rows, None] + entries], np.float64)
+    def _at(self, rows: Rows, entries: Sequence[int]) -> Floats:
+        values = self._values[rows[:, None], np.array(entries, np.int64)].astype(np.float64)
+        for row, column in np.argwhere(~np.isfinite(values))[:1]:
+            raise DataError(
+                f"{self._file.origin(rows[row])}: entry {entries[column]} of Weight.Weight is not "
+                f"finite, and samples.{self._name} uses it"
+            )
+        return values
 
     def points(self, rows: Rows) -> Floats:
         """A column for each."""
-        sample = self._sample
-        weights = self._at(rows, self._entries[: len(sample.weights)])
+        sample, weights = self._sample, self._at(rows, self._layout.points)
         try:
             if sample.weights:
                 MORPHINGS[sample.role](sample.weights).check(weights)
@@ -77,10 +64,19 @@ class StoredWeights:
             raise MorphingError(f"samples.{self._name}.{key}: {error}") from None
         return weights
 
-    def ratios(self, rows: Rows, entries: Rows) -> Floats:
-        """To Event.Weight; a row for each entry."""
-        varied, nominal = self._at(rows, entries).T, self._nominal[rows].astype(np.float64)
+    def ratios(self, rows: Rows, entries: Sequence[int]) -> Floats:
+        """To the nominal weight; a row for each entry."""
+        varied, nominal = self._at(rows, entries).T, self._nominal[rows]
         return np.divide(varied, nominal, out=np.ones_like(varied), where=nominal != 0)
 
     def scale_ratios(self, rows: Rows) -> Floats:
-        return self.ratios(rows, self._entries[len(self._sample.weights) :])
+        """They are 1 for a scale that the generator has and the file has not."""
+        scales = self._layout.scales
+        ratios = np.ones((len(scales), len(rows)))
+        known = [index for index, entry in enumerate(scales) if entry is not None]
+        ratios[known] = self.ratios(rows, [entry for entry in scales if entry is not None])
+        return ratios
+
+    @property
+    def lacks_scales(self) -> bool:
+        return None in self._layout.scales

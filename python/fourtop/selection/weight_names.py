@@ -1,166 +1,210 @@
-"""What each weight of a sample is, from MadGraph's Les Houches header or its reweight card."""
+"""What each of a generator's weights is: a point in our coefficients, a scale, or neither."""
 
-import gzip
 import re
-import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from fourtop.catalogue import conventions
+from fourtop.catalogue.conventions import Convention
 from fourtop.catalogue.param_card import ParamCard
 from fourtop.errors import DataError
+from fourtop.selection.weight_files import NamedWeight, WeightFiles, read_weight_files
 from fourtop.theory.coefficients import COEFFICIENTS, Parameter
 
-_HEADER_BYTES_MAX = 20_000_000
-_WEIGHT = re.compile(r"<weight\s([^>]*)>([^<]*)</weight>")
-_SCALE = re.compile(r"\b(mu[rf])\s*=\s*[\"']?\s*([\d.]+(?:e[+-]?\d+)?)", re.IGNORECASE)
-_OTHER_VARIATION = re.compile(r"dyn_scale|alpsfact|dyn=\s*[1-9]", re.IGNORECASE)
-_SMEFTSIM_SCALE, _TEV = "lambdasmeft", 1000.0
-_SMEFT_AT_NLO = "ctt1"  # only that model has this name
+Values = dict[str, float]
 
-
-@dataclass
-class _Weight:
-    label: str
-    changes: dict[str, float] | None = None  # of parameters, in lower case
-    scales: list[float] = field(default_factory=list)
+_ZERO = 1e-8  # scripts write 1e-50 or so, since MadGraph may drop a parameter that is exactly zero
+_FACTOR = r"\b(?:{})\s*=\s*([\d.]+(?:[ed][+-]?\d+)?)"
+_SCALES = [re.compile(_FACTOR.format(n), re.IGNORECASE) for n in ("mur|renscfact", "muf|facscfact")]
+_OTHER_VARIATION = re.compile(r"dyn_scale|alpsfact", re.IGNORECASE)
+_SCALE_CHOICE = re.compile(r"\b(?:dyn|pdf|lhapdf1?)\s*=\s*(-?\d+)", re.IGNORECASE)
+_LIKE_A_COEFFICIENT = re.compile(r"c(?!abi|km)")
 
 
 def name_weights(
-    path: Path, parameters: Sequence[Parameter], generated_at: Mapping[str, float] | None
+    paths: Sequence[Path], parameters: Sequence[Parameter], generated_at: Mapping[str, float] | None
 ) -> dict[str, object]:
-    """The sample's `weights`, `scale_weights` and `weight_places`."""
-    text = _head(path)
-    if "<LesHouchesEvents" in text:
-        if generated_at is not None:
-            raise DataError(f"{path}: has the generated point itself; remove `generated_at`")
-        weights, generated = _from_header(path, text)
-    else:
-        weights = _from_card(path, text)
-        generated = _generated_by_card(path, weights, generated_at)
-    if _SMEFT_AT_NLO in generated:
-        raise DataError(
-            f"{path}: these are SMEFT@NLO's coefficients, whose cQQ1 is twice SMEFTsim's; "
-            "list the points as `weights`, in SMEFTsim's convention"
-        )
-    points = _points(weights, generated, parameters)
-    if parameters and not any(points.values()):
-        raise DataError(f"{path}: no weight sets any of {', '.join(parameters)}, and nothing else")
-    scales: dict[int, list[float]] = {}
-    for index, weight in enumerate(weights):
-        if weight.scales not in ([], [1, 1], *scales.values()):
-            scales[index] = weight.scales
+    """The sample's `weights`, `scale_weights`, `weight_places` and `weight_header`."""
+    files = read_weight_files(paths)
+    weights, generated = files.weights, _generated(paths[0], files, generated_at)
+    scales, central = _scales(weights)
+    points: dict[int, dict[Parameter, float]] = {}
+    notes: list[str] = []
+    if parameters:
+        points, notes = _points(paths[0], files, generated, parameters)
+    elif on := sorted(name for name in _operators(files.card, generated) if generated[name]):
+        notes = [f"it was generated with {_some(on)} not zero, and is taken as the SM"]
+    elif count := sum(weight.changes is not None for weight in weights):
+        notes = [f"{count} weights at other parameters are unused, as it has no role for them"]
+    if count := sum(
+        weight.changes is None and index not in (*scales, *central)
+        for index, weight in enumerate(weights)
+    ):
+        notes.append(f"{count} weights are unused: those of PDFs, and other variations")
+
+    is_known = files.card is not None or generated_at is not None or files.has_header
+    unchanged = [
+        index
+        for index, weight in enumerate(weights)
+        if is_known and weight.changes is not None and not weight.fault
+        if _values(generated, weight) == generated
+    ]
     places = {index: place for place, index in enumerate([*points, *scales])}
     return {
         "weights": list(points.values()),
         "scale_weights": list(scales.values()),
         "weight_places": [places.get(index, -1) for index in range(len(weights))],
+        "weight_header": {
+            "ids": [weight.id for weight in weights],
+            "groups": [weight.group for weight in weights],
+            "labels": list(map(_label, weights)),
+            "unchanged": sorted([*central, *unchanged]),
+            "notes": notes,
+        },
     }
 
 
-def _head(path: Path) -> str:
-    if not path.is_file():
-        raise DataError(f"{path}: no such file")
-    try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
-            head = file.read(_HEADER_BYTES_MAX)
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise DataError(f"{path}: is not a whole gzip file") from None
-    return head.partition(b"<event>")[0].decode("utf-8-sig", errors="replace")
+def _label(weight: NamedWeight) -> str:
+    """As MG5aMC_PY8_interface names it in a HepMC file."""
+    if weight.attributes:
+        return "".join(f"{key}={value}_" for key, value in sorted(weight.attributes.items()))
+    return "".join(f"{word.upper()}_" for word in weight.text.split(" ")[4:-1])
 
 
-def _from_header(path: Path, text: str) -> tuple[list[_Weight], dict[str, float]]:
-    def section(tag: str) -> str:
-        return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
-
-    card = ParamCard(section("slha"))
-    names, weights = card.names(), []
-    for attributes, content in _WEIGHT.findall(section("initrwgt")):
-        weight = _Weight(attributes.strip())
-        factors = {key.lower(): float(x) for key, x in _SCALE.findall(f"{attributes} {content}")}
-        if len(factors) == 2 and not _OTHER_VARIATION.search(attributes + content):
-            weight.scales = [factors["mur"], factors["muf"]]
-        # MadGraph lists what differs from the generated card, and so nothing for that point.
-        lines = [line for line in content.splitlines() if line.strip()]
-        if not factors and all(line.split()[0] == "set" for line in lines):
-            weight.changes = dict(_assignment(str(path), line, names) for line in lines)
-        weights.append(weight)
-    if not weights:
-        raise DataError(f"{path}: its header names no weights; give the file that was reweighted")
-    return weights, {name: card[name] for name in names.values()}
-
-
-def _from_card(path: Path, text: str) -> list[_Weight]:
-    weights: list[_Weight] = []
-    for number, line in enumerate(text.splitlines(), start=1):
-        command, *_ = [*line.partition("#")[0].split(), ""]
-        if command == "launch":
-            weights.append(_Weight(f"the launch of line {number}", {}))
-        elif command == "set" and weights and (changes := weights[-1].changes) is not None:
-            changes.update([_assignment(f"{path}, line {number}", line, {})])
-        elif command not in ("", "change", "done"):
-            raise DataError(
-                f"{path}, line {number}: {line.strip()!r:.60} is no `launch` or `set` of a "
-                "reweight card; give the Les Houches file"
-            )
-    if not weights:
-        raise DataError(
-            f"{path}: is neither a Les Houches file nor a reweight card with a `launch`"
-        )
-    return weights
+def _scales(weights: list[NamedWeight]) -> tuple[dict[int, list[float]], list[int]]:
+    """The factors on μ_R and μ_F by entry, and the entry, if any, that has both at 1."""
+    found: dict[int, list[float]] = {}
+    choices = {}
+    for index, weight in enumerate(weights):
+        text = " ".join([*(f"{k}={v}" for k, v in weight.attributes.items()), weight.text])
+        factors = [pattern.search(text) for pattern in _SCALES]
+        if all(factors) and not _OTHER_VARIATION.search(text):
+            found[index] = [float(f[1].lower().replace("d", "e")) for f in factors if f]
+            choices[index] = _SCALE_CHOICE.findall(text)[:1]
+    # The first variation has the PDF and the dynamical scale with which the events were made.
+    usual = next((choices[index] for index in found if found[index] != [1, 1]), None)
+    distinct: dict[int, list[float]] = {}
+    for index, pair in found.items():
+        if choices[index] == usual and pair not in distinct.values():
+            distinct[index] = pair
+    central = [index for index, pair in distinct.items() if pair == [1, 1]]
+    return {index: pair for index, pair in distinct.items() if index not in central}, central
 
 
-def _assignment(place: str, line: str, names: Mapping[str, str]) -> tuple[str, float]:
-    """`names` has the parameters by block and number."""
-    words = [word for word in line.partition("#")[0].split()[1:] if word != "param_card"]
-    try:
-        *key, value = words
-        name = key[0].lower() if len(key) == 1 else names.get("_".join(key).upper())
-        if name or names:
-            return name or " ".join(key), float(value.lower().replace("d", "e"))
-    except (ValueError, IndexError):
-        pass
-    raise DataError(
-        f"{place}: {line.strip()!r:.60} does not give a name and a number; "
-        "the Les Houches file has both for every weight"
-    )
+def _rounded(values: Mapping[str, float]) -> Values:
+    return {name.lower(): value * (abs(value) > _ZERO) for name, value in values.items()}
 
 
-def _generated_by_card(
-    path: Path, weights: list[_Weight], given: Mapping[str, float] | None
-) -> dict[str, float]:
-    """Each launch starts again from the generated values, which the card does not have."""
-    varied = dict.fromkeys((name for weight in weights for name in weight.changes or {}), 0.0)
-    for weight in weights if given is None else ():
+def _values(generated: Values, weight: NamedWeight) -> Values:
+    return generated | _rounded(weight.changes or {})
+
+
+def _generated(path: Path, files: WeightFiles, given: Mapping[str, float] | None) -> Values:
+    """Each launch starts again from these values, which a reweight card does not have."""
+    if files.card is not None:
+        if given is not None:
+            raise DataError(f"{path}: has the generated point itself; remove `generated_at`")
+        return _rounded({name: files.card[name] for name in files.card})
+    varied = dict.fromkeys((name for w in files.weights for name in w.changes or {}), 0.0)
+    for weight in files.weights if given is None and not files.has_header else ():
         if left := [name for name in varied if name not in (weight.changes or {})]:
             raise DataError(
-                f"{path}: {weight.label} leaves {left[0]} as it was generated; give those values "
-                "as `generated_at` ({} for the SM), or give the Les Houches file"
+                f"{weight.place}: this launch leaves {left[0]} as it was generated; add the "
+                "parameter card, or give those values as `generated_at` ({} for the SM)"
             )
-    return varied | {name.lower(): value for name, value in (given or {}).items()}
+    return varied | _rounded(given or {})
+
+
+def _operators(card: ParamCard | None, generated: Values) -> set[str]:
+    if card is None:
+        return {name for name in generated if _LIKE_A_COEFFICIENT.match(name)}
+    return conventions.operators_in(card)
+
+
+def _convention(path: Path, card: ParamCard | None, points: list[Values]) -> Convention:
+    if card is not None:
+        if found := conventions.convention_of(card):
+            return found
+        raise DataError(
+            f"{path}: its model is none of SMEFTsim, SMEFT@NLO, dim6top and fourtop's, so its "
+            "convention is unknown; list the points as `weights`, in SMEFTsim's"
+        )
+    if found := conventions.convention_by_names({name for point in points for name in point}):
+        return found
+    if any(point.get(name) for point in points for name in ("cqq1", "ctt", "ctt1")):
+        raise DataError(
+            f"{path}: its names do not show the model, and SMEFT@NLO's cQQ1 is twice SMEFTsim's; "
+            'add the parameter card, as in ["reweight_card.dat", "param_card.dat"]'
+        )
+    return conventions.SMEFTSIM
 
 
 def _points(
-    weights: list[_Weight], generated: dict[str, float], parameters: Sequence[Parameter]
-) -> dict[int, dict[Parameter, float]]:
-    """By entry. Those with another operator on, or another mass, are left out."""
-    values = {i: generated | w.changes for i, w in enumerate(weights) if w.changes is not None}
-    varied = {name for weight in weights for name in weight.changes or {}}
-    others = varied - {name.lower() for name in parameters} - {_SMEFTSIM_SCALE}
-    # An operator is one that the generation or some weight has at zero.
-    usual = {
-        name: min(
-            (point.get(name) for point in (generated, *values.values())), key=lambda x: x != 0
+    path: Path, files: WeightFiles, generated: Values, parameters: Sequence[Parameter]
+) -> tuple[dict[int, dict[Parameter, float]], list[str]]:
+    """By entry, and notes on those that are left out: with another operator on, or another mass."""
+    weights = {i: weight for i, weight in enumerate(files.weights) if weight.changes is not None}
+    for weight in weights.values():
+        if weight.fault:
+            raise DataError(f"{weight.place}: this weight {weight.fault}")
+    if not weights:
+        raise DataError(
+            f"{path}: its header has only labels for its weights, and no parameters; add the "
+            'reweight card, as in ["events.lhe.gz", "reweight_card.dat"]'
         )
-        for name in others
-    }
+    values = {index: _values(generated, weight) for index, weight in weights.items()}
+    convention = None
+    own = {name.lower() for name in parameters}
+    if parameters[0] in COEFFICIENTS:
+        convention = _convention(path, files.card, [generated, *values.values()])
+        own = {*convention.coefficients, convention.cutoff or ""}
 
-    def of(point: dict[str, float], name: Parameter) -> float:
-        scale = point.get(_SMEFTSIM_SCALE) or _TEV if name in COEFFICIENTS else _TEV
-        return point.get(name.lower(), 0) * (_TEV / scale) ** 2
-
-    return {
-        index: {name: value for name in parameters if (value := of(point, name))}
+    # In a model that we do not know, an operator is what some weight has at zero.
+    operators = _operators(files.card, generated)
+    operators |= {name for point in values.values() for name in point if point[name] == 0}
+    usual = {name: 0 if name in operators else value for name, value in generated.items()}
+    others = {
+        index: sorted(name for name in point.keys() - own if point[name] != usual.get(name))
         for index, point in values.items()
-        if parameters and all(point.get(name) == usual[name] for name in others)
     }
+    points: dict[int, dict[Parameter, float]] = {}
+    for index, point in values.items():
+        if not others[index]:
+            named = {name: point[name.lower()] for name in parameters if point.get(name.lower())}
+            points[index] = convention.convert(point) if convention else named
+    left_out = Counter(name for names in others.values() for name in names)
+    if not any(points.values()):
+        raise DataError(f"{path}: {_explain_lack(left_out, len(values), parameters, convention)}")
+    notes = list(_describe(convention, files.card is not None, generated))
+    if left_out:
+        count = len(values) - len(points)
+        notes.append(f"{count} weights are unused, since they move {_some(list(left_out))}")
+    return points, notes
+
+
+def _explain_lack(
+    left_out: Counter[str],
+    count: int,
+    parameters: Sequence[Parameter],
+    convention: Convention | None,
+) -> str:
+    if always := [name for name, times in left_out.items() if times == count]:
+        return (
+            f"no weight has {_some(always)} at zero, so none is the SM or one of our points; "
+            "reweight with every other operator set to 0"
+        )
+    model = f" in {convention.model}" if convention else ""
+    moved = f"; they move {_some(list(left_out))}{model}" if left_out else ""
+    return f"no weight sets any of {', '.join(parameters)}, and nothing else{moved}"
+
+
+def _describe(convention: Convention | None, has_card: bool, generated: Values) -> Iterator[str]:
+    if convention is conventions.TOP_GROUP:
+        yield f"its points are converted from {convention.model}"
+    if convention and not has_card and convention.cutoff not in generated:
+        yield "without a parameter card, Λ is taken as 1 TeV and all other operators as zero"
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if names[4:] else "")

@@ -47,6 +47,16 @@ def pythia_card(recipe: Recipe, seed: int, matching: Mapping[str, float] | None)
     return "".join(f"{key} = {value}\n" for key, value in settings.items())
 
 
+def renaming_card(branches: Mapping[str, str]) -> str:
+    """Tcl that gives these branches of the card our names, in place of any that had them."""
+    lines = ["set renamed {}", "foreach {array name class} $TreeWriter::Branch {"]
+    for ours, theirs in branches.items():
+        lines.append(f'  if {{$name == "{theirs}"}} {{lappend renamed $array {ours} $class}}')
+    is_free = " && ".join(["1", *(f'$name != "{ours}"' for ours in branches)])
+    lines += [f"  if {{{is_free}}} {{lappend renamed $array $name $class}}", "}"]
+    return "\n".join([*lines, "set TreeWriter::Branch $renamed", ""])
+
+
 def weights_card(recipe: Recipe, parameters: ParamCard) -> str:
     """In the format of cpp/simulation/reweighter.hpp."""
     names = recipe.hard.varied

@@ -2,14 +2,16 @@
 
 import gzip
 import json
+import re
 import tarfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from fourtop import progress
-from fourtop.catalogue.detectors import detector_cards
+from fourtop.catalogue.detectors import detector_cards, with_sourced_cards
 from fourtop.catalogue.param_card import ParamCard
+from fourtop.errors import ConfigError, GeneratorError
 from fourtop.simulation import cards
 from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral
 from fourtop.simulation.programs import SHOWER, Cancel, Generators, Workshop, workshop
@@ -70,7 +72,7 @@ def _simulate(order: Order, shop: Workshop, report: progress.Report) -> Chunk:
             showered = int((folder / "progress").read_text()) / events
             report(_MADGRAPH_SHARE + (1 - _MADGRAPH_SHARE) * showered)
 
-    command = [SHOWER, *detector_cards(recipe.shower.detector, order.generators.stock_cards)]
+    command = [SHOWER, *_detector_cards(recipe, order.generators, shop)]
     printed = shop.run("Pythia or Delphes", command, ["counts.txt", "events.root"], poll)
     lines = (line.split() for line in (folder / "counts.txt").read_text().splitlines())
     numbers = {name: float(value) for name, value in lines}
@@ -78,6 +80,31 @@ def _simulate(order: Order, shop: Workshop, report: progress.Report) -> Chunk:
     if chunk.hard_events == 0:
         raise shop.failure("Pythia found no events in MadGraph's file", printed)
     return chunk
+
+
+def _detector_cards(recipe: Recipe, generators: Generators, shop: Workshop) -> list[Path]:
+    *own, slimming = detector_cards(recipe.shower.detector, generators.stock_cards)
+    renaming = shop.folder / "branches.tcl"
+    renaming.write_text(cards.renaming_card(recipe.shower.branches))
+    return [*own, renaming, slimming]
+
+
+def check_detector(recipe: Recipe, generators: Generators, shop: Workshop) -> None:
+    """Sets Delphes up as a chunk would, so that a card's fault shows before the integration."""
+    paths = _detector_cards(recipe, generators, shop)
+    try:
+        shop.run("Delphes", [SHOWER, "--check", *paths], ["events.root"])
+    except GeneratorError as error:
+        if not (lack := re.search(r"has no branch named (\w+)", str(error))):
+            raise
+        text = "".join(path.read_text(errors="replace") for path in with_sourced_cards(paths[0]))
+        others = re.findall(rf"(?m)^\s*add Branch \S+ (\w+) {lack[1]}\s*$", text)
+        example = f'{{ {lack[1]} = "{others[-1] if others else "…"}" }}'
+        raise ConfigError(
+            f"{recipe.analysis_path}: simulation.detector: {paths[0]} writes no branch "
+            f"{recipe.shower.branches.get(lack[1], lack[1])}, but {', '.join(others) or 'none'} of "
+            f"that class; name the one to use, as in simulation.branches = {example}"
+        ) from None
 
 
 def generate_hard_events(shop: Workshop, setup: Path, events: int, seed: int) -> None:

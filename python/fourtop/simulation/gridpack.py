@@ -17,6 +17,7 @@ from fourtop.simulation.matrix_elements import build_matrix_elements
 from fourtop.simulation.model import COUPLINGS, couplings_in_use, install_model
 from fourtop.simulation.programs import FORTRAN_FLAGS, Generators, Workshop
 from fourtop.simulation.recipe import INPUTS, HardRecipe, Recipe, unmatched
+from fourtop.simulation.user_model import placeholders
 
 PACK, INTEGRAL = "gridpack.tar.gz", "integral.json"
 CARDS = ("process.mg5", "run_card.dat", "param_card.dat")
@@ -110,6 +111,7 @@ def _script(hard: HardRecipe, without_jets: HardRecipe | None) -> str:
 def _parameters(recipe: Recipe, card: ParamCard) -> ParamCard:
     given = recipe.hard.parameters
     defaults = {name: value for name, value in INPUTS.items() if name in card}
+    defaults |= {name: 0 for name in placeholders(recipe) if name in card}
     defaults |= {name: 0 for name in recipe.hard.varied}
     if "ymt" in card:
         defaults["ymt"] = {name.lower(): given[name] for name in given}.get("mt", INPUTS["MT"])

@@ -56,6 +56,7 @@ class ShowerRecipe:
     points: list[weights.Values]
     pythia: dict[str, CardValue]
     detector: str | Path
+    branches: dict[str, str]  # the card's, by our name
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,13 @@ def make_recipe(file: AnalysisFile, name: str) -> Recipe:
         if common.detector in OWN_DETECTORS
         else file.beside(common.detector).absolute()
     )
-    shower = ShowerRecipe(sample.is_steered, sample.weights, common.pythia, detector)
+    shower = ShowerRecipe(
+        sample.is_steered,
+        sample.weights,
+        common.pythia,
+        detector,
+        {str(ours): theirs for ours, theirs in common.branches.items()},
+    )
     return Recipe(name, file.path, sample, process, hard, shower)
 
 

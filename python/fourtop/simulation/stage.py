@@ -6,19 +6,26 @@ import shutil
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from fourtop import progress
 from fourtop.catalogue.detectors import detector_cards, with_sourced_cards
 from fourtop.cluster import Cluster
+from fourtop.code_versions import file_digest
 from fourtop.errors import ConfigError
-from fourtop.run_folder import RunFolder, Step, code_version, file_digest
+from fourtop.run_folder import RunFolder, Step
 from fourtop.simulation import cards, gridpack
-from fourtop.simulation.chunk import FAILED_LOG, Chunk, Order
-from fourtop.simulation.programs import Generators, workshop
+from fourtop.simulation.chunk import FAILED_LOG, Chunk, Order, check_detector
+from fourtop.simulation.programs import Generators, Workshop, workshop
 from fourtop.simulation.recipe import Recipe, model_files
 from fourtop.simulation.record import write_record
+from fourtop.simulation.user_model import placeholders, require_our_convention
+
+REVISION = 1
+"""Stands for the code in the stamps of integrations and chunks, so that no upgrade costs users
+their events unless it must. Raise it when the same recipe comes to give other events."""
 
 _Job = tuple[Order, Callable[[bytes, Chunk], None]]
 """A chunk to make, and what keeps it."""
@@ -32,10 +39,13 @@ def record_step(recipe: Recipe) -> Step:
 
 def _plain(recipe: Recipe) -> list[dict[str, object]]:
     """Files go by their names here, and by their contents among a step's inputs."""
-    return [
+    hard, shower = (
         {key: value.name if isinstance(value, Path) else value for key, value in asdict(x).items()}
         for x in (recipe.hard, recipe.shower)
-    ]
+    )
+    if not recipe.shower.branches:
+        del shower["branches"]  # so that it changes no stamp of a run that does without it
+    return [hard, shower]
 
 
 def simulate(
@@ -49,6 +59,8 @@ def simulate(
     """Integrations run here, and chunks on the cluster if there is one."""
     samples = [_SampleWork(recipe, generators, folder) for recipe in recipes]
     plans = [sample.plan(chunk_events) for sample in samples]
+    if working := [sample for sample, (_, due) in zip(samples, plans, strict=True) if due]:
+        working[0].check_detector()  # all have the same
     jobs: list[_Job] = []
     for sample, (sizes, due) in zip(samples, plans, strict=True):
         sample.integrate(threads)
@@ -99,9 +111,11 @@ class _SampleWork:
     def __init__(self, recipe: Recipe, generators: Generators, folder: RunFolder) -> None:
         self._recipe, self._generators, self._folder = recipe, generators, folder
         self._home = f"samples/{recipe.name}"
-        # An upgrade of other stages must not cost the user their events.
-        self._code = code_version("catalogue", "simulation")
         self._model = [generators.versions["madgraph"], *map(file_digest, model_files(recipe))]
+        if recipe.hard.model:
+            require_our_convention(recipe)
+        self._placeholders = placeholders(recipe)
+        self._model += self._placeholders
         card, *own_cards = detector_cards(recipe.shower.detector, generators.stock_cards)
         try:
             self._detector_cards = [*with_sourced_cards(card), *own_cards]
@@ -115,7 +129,7 @@ class _SampleWork:
     def _chunk_step(self, index: int) -> Step:
         outputs = [f"{self._home}/chunk{index:05}.root", f"{self._home}/counts/{index:05}.json"]
         subject = f"{self._recipe.name} {index}"
-        return Step("chunk", subject, _plain(self._recipe), self._inputs, outputs, self._code)
+        return Step("chunk", subject, _plain(self._recipe), self._inputs, outputs, REVISION)
 
     def _counts(self, index: int) -> Chunk:
         return Chunk.load(self._folder.path / self._chunk_step(index).outputs[1])
@@ -138,18 +152,31 @@ class _SampleWork:
             missing -= sizes[-1]
         return sizes, due
 
+    def _workshop(self) -> AbstractContextManager[Workshop]:
+        log = self._folder.path / self._home / FAILED_LOG
+        return workshop(self._recipe.place, log, threading.Event())
+
+    def check_detector(self) -> None:
+        if isinstance(self._recipe.shower.detector, Path) or self._recipe.shower.branches:
+            with self._workshop() as shop:
+                check_detector(self._recipe, self._generators, shop)
+
     def integrate(self, threads: int) -> None:
         names = gridpack.PACK, gridpack.INTEGRAL, *gridpack.CARDS
         outputs = [f"{self._home}/madgraph/{name}" for name in names]
         settings = _plain(self._recipe)[0]
-        step = Step("integrate", self._recipe.name, settings, self._model, outputs, self._code)
+        step = Step("integrate", self._recipe.name, settings, self._model, outputs, REVISION)
         if self._folder.is_done(step):
             return
-        log = self._folder.path / self._home / FAILED_LOG
+        if self._placeholders:
+            progress.note(
+                f"{self._recipe.place}: {len(self._placeholders)} couplings that the model has on "
+                f"as placeholders are set to zero, such as {self._placeholders[0]}"
+            )
         with (
             self._folder.producing(step) as staging,
             progress.bar(step.label) as report,
-            workshop(self._recipe.place, log, threading.Event()) as shop,
+            self._workshop() as shop,
         ):
             target = staging / self._home / "madgraph"
             gridpack.build_gridpack(self._recipe, self._generators, shop, threads, target, report)
@@ -173,7 +200,6 @@ class _SampleWork:
             step,
             inputs=list(map(self._folder.output_digests, steps)),
             outputs=[*step.outputs, *(f"{self._home}/{name}" for name in ("pythia.cmnd", *copies))],
-            code=self._code,
         )
         if self._folder.is_done(step):
             progress.skipped(step.label)

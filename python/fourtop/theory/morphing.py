@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.errors import MorphingError
-from fourtop.theory.coefficients import CONTACT, Coefficient, Point, degree, yukawa
+from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, Coefficient, Point, degree, yukawa
 from fourtop.theory.polynomial_fit import PolynomialFit
 from fourtop.theory.polynomials import Basis
 
@@ -49,6 +49,11 @@ class Morphing:
         except MorphingError:
             return False
         return True
+
+    def leading_terms(self) -> list[NDArray[np.float64]]:
+        """The mixture of the highest power of each coefficient that the points determine."""
+        known = (name for name in COEFFICIENTS if self.determines([name]))
+        return [Basis([name]).coefficients_of(self.mixture)[-1] for name in known]
 
     def require_scan(self, coefficient: Coefficient) -> None:
         """Raises MorphingError unless every value of this one coefficient is determined."""

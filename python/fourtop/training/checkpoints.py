@@ -1,6 +1,7 @@
 """The state of a training after its last whole epoch."""
 
 import json
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -19,12 +20,17 @@ class History:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """With no path, nothing is kept. Whoever gives one must give another for other settings."""
+    """With no path, nothing is kept."""
 
     path: Path | None
 
     def part(self, name: object) -> Self:
         return type(self)(self.path and self.path / str(name))
+
+    def discard_other_parts(self, name: str) -> None:
+        for other in self.path.glob("*") if self.path else ():
+            if other.name != name:
+                shutil.rmtree(other)
 
     def save(self, history: History, groups: dict[str, dict[str, Tensor]]) -> None:
         if self.path is None:

@@ -1,7 +1,8 @@
 """Trains models for each fold, and scores every event with those that never saw it."""
 
+import hashlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,8 +10,10 @@ from numpy.typing import NDArray
 from torch import nn
 
 from fourtop import progress
+from fourtop.code_versions import epochs_version
 from fourtop.config import Analysis, Tagger
 from fourtop.config.recipes import Recipe, recipe_for
+from fourtop.selection.events import Events
 from fourtop.selection.samples import SelectedSample
 from fourtop.training.bundle import Bundle, Design
 from fourtop.training.checkpoints import Checkpoint, History
@@ -35,10 +38,29 @@ class Problem:
     examples: Examples[Any]
     folds: Folds
     seed: int
+    identity: str  # checkpoints go by this, and so outlast any change that leaves it alone
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        recipe: Recipe,
+        seed: int,
+        events: Events,
+        targets: tuple[NDArray[np.float32], NDArray[np.float32]],
+        masses: NDArray[np.float64] | None = None,
+    ) -> Self:
+        settings = design.model_dump_json(), recipe.model_dump_json(), seed, epochs_version()
+        digest = hashlib.sha256(repr(settings).encode())
+        for array in (*vars(events).values(), *targets, np.zeros(0) if masses is None else masses):
+            digest.update(array.tobytes())
+        examples = Examples(design.inputs(events, masses), *targets)
+        return cls(design, recipe, examples, design.folds(events), seed, digest.hexdigest())
 
     def task(self, fold: int, checkpoint: Checkpoint, report: progress.Report) -> Task:
         rows = self.folds.training_and_validation(fold)
-        return Task(*rows, self.recipe, (self.seed, fold), checkpoint.part(fold), report)
+        own = checkpoint.part(self.identity).part(fold)
+        return Task(*rows, self.recipe, (self.seed, fold), own, report)
 
     def solve(
         self, checkpoint: Checkpoint, report: progress.Report
@@ -49,6 +71,7 @@ class Problem:
             members, own_histories = fit_members(design, self.examples, task)
             models += members
             histories += own_histories
+        checkpoint.discard_other_parts(self.identity)
         return Bundle(design, models), histories
 
 
@@ -76,9 +99,7 @@ def tagger_design(analysis: Analysis, tagger: Tagger) -> tuple[Design, Recipe]:
 
 
 def tagger_problem(analysis: Analysis, tagger: Tagger, data: Labelled) -> Problem:
-    design, recipe = tagger_design(analysis, tagger)
-    examples = Examples(design.inputs(data.events), *data.targets())
-    return Problem(design, recipe, examples, design.folds(data.events), analysis.seed)
+    return Problem.of(*tagger_design(analysis, tagger), analysis.seed, data.events, data.targets())
 
 
 def train_tagger(

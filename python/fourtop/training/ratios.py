@@ -22,7 +22,6 @@ from fourtop.theory.scalar import PARITIES, ScalarMorphing
 from fourtop.training.bundle import Design
 from fourtop.training.cross_fit import Problem
 from fourtop.training.labels import Labelled, are_too_few, by_size, require_enough
-from fourtop.training.trainer import Examples
 
 Floats = NDArray[np.float64]
 
@@ -120,5 +119,4 @@ def ratio_problem(analysis: Analysis, name: str, samples: list[SelectedSample]) 
     both = densities.new + densities.standard
     labels = np.divide(densities.new, both, out=np.zeros_like(both), where=both > 0)
     targets = labels.astype(np.float32), (both / both.mean()).astype(np.float32)
-    examples = Examples(design.inputs(densities.events, densities.masses), *targets)
-    return Problem(design, recipe, examples, design.folds(densities.events), analysis.seed)
+    return Problem.of(design, recipe, analysis.seed, densities.events, targets, densities.masses)

@@ -170,4 +170,9 @@ def join_ranks(work: Work | None, threads: int) -> None:
     for job in box[0].jobs()[ranks.get_rank() :: ranks.get_world_size()]:
         helper.do(job)
     ranks.barrier()
-    ranks.destroy_process_group()
+
+
+def leave_ranks() -> None:
+    """All ranks end together, since a node's agent waits only 300 s for those of the others."""
+    torch.distributed.barrier()
+    torch.distributed.destroy_process_group()

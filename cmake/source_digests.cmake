@@ -1,0 +1,17 @@
+# A digest of each folder of cpp/, by which a run knows whether a stage's code has changed. One of
+# the binaries would differ for the same code built elsewhere.
+file(GLOB _folders RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS cpp/*)
+set(_digests "")
+foreach(_folder IN LISTS _folders)
+  file(GLOB_RECURSE _sources CONFIGURE_DEPENDS ${_folder}/*.?pp ${_folder}/*.cu)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${_sources})
+  set(_text "")
+  foreach(_source IN LISTS _sources)
+    file(SHA256 ${_source} _digest)
+    string(APPEND _text ${_digest})
+  endforeach()
+  string(SHA256 _digest "${_text}")
+  string(APPEND _digests "${_folder} ${_digest}\n")
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/source_digests.txt "${_digests}")
+install(FILES ${PROJECT_BINARY_DIR}/source_digests.txt DESTINATION fourtop)

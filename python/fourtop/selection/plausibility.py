@@ -1,0 +1,125 @@
+"""Refuses samples whose files contradict their normalisation, or cannot give a rate."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fourtop.catalogue.processes import MAIN_PROCESSES, named_like
+from fourtop.config import Analysis
+from fourtop.selection.samples import SelectedSample
+from fourtop.theory.weighted import MORPHINGS
+
+_ROUNDING = 0.01  # of a sum of weights that was typed
+_SKIM_SHARE_MIN = 1e-5
+_TELLING_EVENTS = 100
+_OUTLIER_RATIO, _OUTLIER_SHARE = 100, 0.05
+_RATE_RATIO_MAX = 20  # no order or choice of scale explains more
+_EVENTS_AT_95 = 3.0  # the Poisson limit from seeing none
+
+
+def faults(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
+    """Each starts with its key."""
+    for sample in samples:
+        own = _wrong_sum(analysis, sample) or _no_rate(analysis, sample, samples)
+        if fault := own or _outlier(sample, samples) or _other_rate(analysis, sample, samples):
+            yield f"samples.{sample.name}{fault}"
+    for role in ("signal", "background"):
+        weights = np.concatenate([s.weights for s in samples if s.role == role])
+        needed = analysis.fit.effective_background_min
+        if len(weights) > needed and weights.sum() ** 2 < needed * (weights @ weights):
+            yield (
+                f"samples: the selected {role} has fewer than {needed:g} effective events, since a "
+                "few weigh far more than the rest; add events"
+            )
+
+
+def upper_bound(sample: SelectedSample) -> float:
+    """In fb and at 95% CL, on a sample of which no event is selected."""
+    flow = sample.cutflow
+    return _EVENTS_AT_95 * sample.fb_per_weight * flow.sum_of_weights / flow.events
+
+
+def standard_rates(
+    analysis: Analysis, weighted: SelectedSample, samples: list[SelectedSample]
+) -> tuple[float, float, float]:
+    """In fb: a sample with weights at its SM point, the signal, and the error between them."""
+    morphing = MORPHINGS[weighted.role](analysis.points(weighted.role))
+    morphed = weighted.point_weights @ morphing.standard
+    signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
+    return float(morphed.sum()), float(signal.sum()), math.sqrt(morphed @ morphed + signal @ signal)
+
+
+def _wrong_sum(analysis: Analysis, sample: SelectedSample) -> str | None:
+    stated, held = analysis.samples[sample.name].sum_of_weights, sample.cutflow.sum_of_weights
+    if held <= 0:
+        return f".files: their weights sum to {held:.6g}, which is no rate; are they 0 or negated?"
+    # A skim that drops negative weights can raise the sum, within its statistical error.
+    has_both_signs = np.any(sample.weights < 0)
+    noise = 5 * math.sqrt(sample.cutflow.events) * sample.usual_weight if has_both_signs else 0
+    if stated and held > (1 + _ROUNDING) * stated + noise:
+        return (
+            f".sum_of_weights: is {stated:.6g}, and the files alone hold {held:.6g}; give the sum "
+            "of these files' weights before any skim, or remove the key"
+        )
+    if stated and held < _SKIM_SHARE_MIN * stated:
+        return (
+            f".sum_of_weights: is {stated:.6g}, and the files hold only {held:.3g}; are their "
+            "weights in another unit? If a skim kept so little, remove the key, and multiply "
+            "`filter_efficiency` by the share that it kept"
+        )
+    return None
+
+
+def _no_rate(
+    analysis: Analysis, sample: SelectedSample, samples: list[SelectedSample]
+) -> str | None:
+    if len(sample.events):
+        if sample.weights.sum() > 0:
+            return None
+        return (
+            f": the weights of its {len(sample.events)} selected events sum to zero or less, which "
+            "is no rate; add events, or remove the sample"
+        )
+    flow, process = sample.cutflow, named_like(sample.name)
+    lack = f": none of its {flow.events:,} events is selected"
+    if flow.events >= _TELLING_EVENTS and not sample.has_tags:
+        bit = analysis.selection.btag_bit
+        return f"{lack}, and no jet in its files has the b tag of selection.btag_bit = {bit}"
+    others = sum(other.weights.sum() for other in samples if other.role == "background")
+    is_main = process and process.name in MAIN_PROCESSES and flow.events >= 10 * _TELLING_EVENTS
+    if sample.role != "background" or is_main or 0 < others < upper_bound(sample):
+        last = next(row for row in flow.rows if not row.events)
+        return (
+            f"{lack} (in {last.region}, none passes `{last.cut}`), and it is too large to leave "
+            "out; check its files, add events, or remove the sample"
+        )
+    return None
+
+
+def _outlier(sample: SelectedSample, samples: list[SelectedSample]) -> str | None:
+    sizes = np.abs(sample.weights)
+    if len(sizes) < 2:
+        return None
+    of_the_role = sum(np.abs(other.weights).sum() for other in samples if other.role == sample.role)
+    rest = (sizes.sum() - sizes.max()) / (len(sizes) - 1)
+    if sizes.max() <= max(_OUTLIER_RATIO * rest, _OUTLIER_SHARE * of_the_role):
+        return None
+    return (
+        f": one event ({sample.heaviest_origin()}) has {sizes.max() / of_the_role:.0%} of the "
+        f"selected {sample.role}, which leaves too few effective events; is its weight right?"
+    )
+
+
+def _other_rate(
+    analysis: Analysis, sample: SelectedSample, samples: list[SelectedSample]
+) -> str | None:
+    if sample.role not in MORPHINGS:
+        return None
+    morphed, signal, _ = standard_rates(analysis, sample, samples)
+    if signal <= 0 or 1 / _RATE_RATIO_MAX < morphed / signal < _RATE_RATIO_MAX:
+        return None
+    return (
+        f": at its SM point it has {morphed / signal:.3g} times the signal's yield; check the "
+        "units of both cross sections, and which of its weights is which"
+    )
