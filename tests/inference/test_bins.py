@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 from fourtop.config import Analysis, Fit, Template
 from fourtop.errors import ConfigError, FitError
@@ -11,6 +12,7 @@ from fourtop.inference import paper
 from fourtop.inference.binning import choose_binning
 from fourtop.inference.filling import fill_templates
 from fourtop.inference.measurement import Tagged, measure
+from fourtop.inference.morphing_events import MorphingEvents
 from fourtop.inference.scored import ScoredSample, from_template
 from fourtop.inference.signal_model import SignalModel
 
@@ -66,8 +68,10 @@ def test_every_bin_has_ten_effective_background_events(count, seed, spread):
     templates = fill_templates(analysis(), [signal, background], binning)
     assert np.all(templates.background >= np.sqrt(9.999 * templates.background_variance))
     assert templates.background.sum() == pytest.approx(background.weights.sum())
-    tail = sum(part.bins.sum() for part in templates.backgrounds if "7+ jets" in part.factors)
-    assert tail == pytest.approx(background.weights[background.summary["n_jets"] >= 7].sum())
+    assert all(part.bins.min() >= 0 for part in templates.backgrounds)
+    if not spread:
+        tail = sum(part.bins.sum() for part in templates.backgrounds if "7+ jets" in part.factors)
+        assert tail == pytest.approx(background.weights[background.summary["n_jets"] >= 7].sum())
 
 
 def test_a_learned_axis_has_the_first_claim_on_the_background():
@@ -91,11 +95,24 @@ def test_the_signal_is_the_sm_sample_plus_the_change_and_stops_at_zero():
     assert model.mimics(templates) == pytest.approx([0, 2])
 
 
-@pytest.mark.parametrize(("events", "refused"), [(19, True), (21, False)])
+@pytest.mark.parametrize(("events", "refused"), [(19, True), (200, False)])
 def test_a_limit_needs_twenty_effective_morphing_events(events, refused):
     limit = measured(samples(events)).expected[0].methods["likelihood"].intervals["ctt"]
-    assert limit.effective_events == pytest.approx(events)
-    assert (limit.intervals is None) == refused
+    assert limit.effective_events <= events
+    assert (limit.intervals is None) == refused == (limit.effective_events < 20)
+
+
+def test_effective_events_are_those_of_the_bins_that_set_the_limit():
+    """Four events make the whole change in a bin without background; 1,000 others do not help."""
+    bins = np.repeat([0, 1], [1000, 4])
+    matrix = sparse.csr_array(np.eye(2)[bins].T)
+    one = np.ones(1)
+
+    def effective(expected):
+        return MorphingEvents(np.ones((1004, 1)), matrix, np.array(expected)).effective(one, one)
+
+    assert effective([1000.0, 4]) == pytest.approx(1004)
+    assert effective([1e10, 1]) == pytest.approx(4, 0.02)
 
 
 def test_a_lower_cut_on_the_mass_loosens_the_limit_until_it_is_refused():

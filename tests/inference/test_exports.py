@@ -1,6 +1,7 @@
 """Other programs, on the exported files, give our likelihood."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ import uproot
 from fourtop.errors import FitError, FourtopError
 from fourtop.exports import pyhf_json
 from fourtop.exports.channel import Channel, identifiers
+from fourtop.exports.combine import write_datacard
 from fourtop.exports.files import export_again, write_exports
+from fourtop.exports.roofit import Workspace
 from fourtop.exports.stored import StoredLikelihood
 from fourtop.inference.strength import fit_strength
 from fourtop.pyroot import ROOT
@@ -24,8 +27,8 @@ POINTS = [{"ctt": 1.2}, {"cQt1": -2.5, "cQt8": 3}, {"ctHRe": -14}, {"ctHRe": 12,
 POINTS += [dict(zip(COEFFICIENTS, [0.5, -0.7, 1, 2, -6, 7], strict=True))]
 
 
-def ours(point, counts=None):
-    likelihood = models.likelihood(TEMPLATES, list(point), 140, counts)
+def ours(point, counts=None, templates=TEMPLATES):
+    likelihood = models.likelihood(templates, list(point), 140, counts)
     return likelihood.deviance([list(point.values())])[0] + likelihood.best[0]
 
 
@@ -100,29 +103,30 @@ def test_the_polynomials_give_each_bins_events(exported):
 
 
 def read_datacard(folder):
-    """As a pyhf workspace, by the rules of Combine's manual."""
+    """As a pyhf workspace, by the rules of Combine's manual, and without autoMCStats."""
     lines = [line.split() for line in (folder / "datacard.txt").read_text().splitlines()]
     _, _, _, file, nominal, varied = next(line for line in lines if line[0] == "shapes")
     names, numbers = (line[1:] for line in lines if line[0] == "process")
+    factors = {line[3]: float(line[4]) for line in lines if line[1:2] == ["rateParam"]}
     shapes, samples = uproot.open(folder / file), []
     for column, name in enumerate(names):
-        counts = shapes[nominal.replace("$PROCESS", name)]
-        own = (
-            ("mu", "normfactor", None)
-            if int(numbers[column]) <= 0
-            else ("mc", "staterror", counts.errors().tolist())
-        )
-        modifiers = [own]
+
+        def counts(stem, name=name):
+            assert shapes[stem].values().min() > 0, "Combine would cut it off"
+            return (factors.get(name, 1) * shapes[stem].values()).tolist()
+
+        modifiers = [("mu", "normfactor", None)] * (int(numbers[column]) <= 0)
         for nuisance, kind, *cells in (line for line in lines if line[1:2] in (["lnN"], ["shape"])):
             stem = varied.replace("$PROCESS", name).replace("$SYSTEMATIC", nuisance)
             if cells[column] != "-" and kind == "lnN":
                 factor = float(cells[column])
                 modifiers.append((nuisance, "normsys", {"hi": factor, "lo": 1 / factor}))
             elif cells[column] != "-":
-                up, down = (shapes[stem + side].values().tolist() for side in ("Up", "Down"))
+                up, down = (counts(stem + side) for side in ("Up", "Down"))
                 modifiers.append((nuisance, "histosys", {"hi_data": up, "lo_data": down}))
         listed = [dict(zip(("name", "type", "data"), m, strict=True)) for m in modifiers]
-        samples.append({"name": name, "data": counts.values().tolist(), "modifiers": listed})
+        data = counts(nominal.replace("$PROCESS", name))
+        samples.append({"name": name, "data": data, "modifiers": listed})
     return {
         "version": "1.0.0",
         "channels": [{"name": "x", "samples": samples}],
@@ -132,16 +136,41 @@ def read_datacard(folder):
 
 
 def test_the_datacard_and_a_stored_likelihood_at_a_point(tmp_path):
-    stored = StoredLikelihood(TEMPLATES, [("ctt",)], 1000, STORED.observed)
-    stored.save(tmp_path / "hgnn.json")
-    for name, point in (("sm", {}), ("point", POINTS[3])):
+    """Both points lower some bins and raise others."""
+    exact = replace(TEMPLATES.with_more_events(np.inf), change_errors=None)
+    StoredLikelihood(exact, [("ctt",)], 1000, STORED.observed).save(tmp_path / "hgnn.json")
+    points = {"one": {"ctt": 0.1}, "other": POINTS[3]}
+    for name, point in points.items():
         export_again(tmp_path / "hgnn.json", tmp_path / name, point, None, observed=True)
-    standard, other = (pyhf_fits.twice_nll(read_datacard(tmp_path / n), 1) for n in ("sm", "point"))
-    assert other - standard == pytest.approx(
-        ours(POINTS[3], COUNTS) - ours({"ctt": 0}, COUNTS), 2e-3
-    )
+    assert "eft_destructive" in (tmp_path / "one/datacard.txt").read_text()
+    one, other = (pyhf_fits.twice_nll(read_datacard(tmp_path / name), 1) for name in points)
+    wanted = ours(points["other"], COUNTS, exact) - ours(points["one"], COUNTS, exact)
+    assert other - one == pytest.approx(wanted, 2e-3)
     with pytest.raises(FourtopError, match="exists already"):
-        export_again(tmp_path / "hgnn.json", tmp_path / "sm", {}, None, observed=False)
+        export_again(tmp_path / "hgnn.json", tmp_path / "one", {}, None, observed=False)
+
+
+def test_the_datacard_has_our_totals_and_errors_where_a_background_is_negative(tmp_path):
+    first, *others = TEMPLATES.backgrounds
+    lowered = replace(first, bins=first.bins - 1.2 * first.bins * np.eye(6)[2])
+    templates = replace(TEMPLATES, backgrounds=[lowered, *others])
+    write_datacard(Channel(templates, 140, COUNTS), {}, tmp_path)
+    names = [sample["name"] for sample in read_datacard(tmp_path)["channels"][0]["samples"]]
+    with uproot.open(tmp_path / "shapes.root") as file:
+        total, variance = np.sum([(file[n].values(), file[n].variances()) for n in names], axis=0)
+    assert total == pytest.approx(templates.asimov(140))
+    wanted = templates.background_variance + templates.signal.variance
+    assert variance == pytest.approx(140**2 * wanted)
+
+
+def test_a_background_may_have_a_name_that_the_workspace_uses():
+    names = "signal_0", "signal", "eft_1", "mu"
+    renamed = [replace(p, name=n) for p, n in zip(TEMPLATES.backgrounds, names, strict=True)]
+    templates = replace(TEMPLATES, backgrounds=renamed)
+    workspace = Workspace(Channel(templates, 140, templates.asimov(140)), ["ctt"])
+    workspace.confirm(models.likelihood(templates, ["ctt"]), [-1.0, 1.0])
+    with pytest.raises(FitError):
+        workspace.confirm(models.likelihood(templates, ["ctt"], 150), [-1.0, 1.0])
 
 
 def test_names_become_distinct_identifiers():

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 CHANNEL, STRENGTH = "fourtop", "mu"
 SIGNAL, CHANGE = "signal", "eft"
 _OURS = [CHANNEL, STRENGTH, *COEFFICIENTS, "data_obs", "[lL]umi", "simulation", "new_physics"]
-_OURS += [SIGNAL, CHANGE, r"(eft|weight)_\d+", r"(signal|change)_statistics_\d+", "ttH_scale"]
+_OURS += [SIGNAL, CHANGE, r"(eft|weight)_\d+", "(signal|change)_statistics", "ttH_scale"]
 _RESERVED = re.compile("|".join([*_OURS, "eft_destructive", "minus_one"]))
 
 
@@ -34,25 +34,30 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
+class Statistics:
+    """A factor on each bin of a signal, with a Gaussian constraint about 1."""
+
+    name: str
+    widths: Floats
+
+    @classmethod
+    def of(cls, name: str, relative_errors: Floats) -> "Statistics":
+        """A bin without an error is empty, so that any width does there, and 0 would not."""
+        widths = np.where(relative_errors > 0, relative_errors, 1)
+        return cls(f"{name}_statistics", widths if relative_errors.any() else np.empty(0))
+
+
+@dataclass(frozen=True)
 class Entry:
     """One process."""
 
     name: str
     counts: Floats
-    errors: Floats  # from the simulation's statistics; those of a signal have the counts' sign
+    errors: Floats  # from the simulation's statistics
     factors: dict[str, float]
     shapes: dict[str, tuple[Floats, Floats]]
     follows_tth: bool
-    statistics: str | None  # names a signal's nuisances of each bin; the backgrounds share theirs
-    has_errors: bool = True  # also where they vanish, so that every point has the same nuisances
-
-    def shapes_and_statistics(self) -> dict[str, tuple[Floats, Floats]]:
-        """A signal's statistics become a shape for each bin, as that may also be negative."""
-        return self.shapes | {
-            f"{self.statistics}_statistics_{index}": (self.counts + step, self.counts - step)
-            for index, step in enumerate(np.diag(self.errors))
-            if self.statistics and self.has_errors
-        }
+    statistics: Statistics | None  # a signal's own; the backgrounds share one nuisance in each bin
 
 
 @dataclass(frozen=True)
@@ -81,13 +86,12 @@ class Channel:
         signal = self.templates.signal
         errors = relative_errors(signal.variance, signal.bins[0])
         signal = signal if bins is None else replace(signal, bins=bins)
-        entry = self.entry(SIGNAL, signal, errors * signal.bins[0], "signal")
-        return replace(entry, has_errors=bool(errors.any()))
+        return self.entry(SIGNAL, signal, errors * signal.bins[0], Statistics.of("signal", errors))
 
     def change(self, name: str, bins: Floats) -> Entry:
-        process = self.templates.change(bins)
-        entry = self.entry(name, process, np.sqrt(process.variance) * np.sign(bins[0]), "change")
-        return replace(entry, has_errors=self.templates.change_errors is not None)
+        process, errors = self.templates.change(bins), self.templates.change_errors
+        statistics = Statistics.of("change", np.empty(0) if errors is None else errors)
+        return self.entry(name, process, np.sqrt(process.variance), statistics)
 
     def backgrounds(self, point: Point) -> Iterator[Entry]:
         """A bin's relative error is the SM's at every point, as in the fit."""
@@ -100,7 +104,9 @@ class Channel:
         for part, name in zip(parts, identifiers(p.name for p in parts).values(), strict=True):
             yield self.entry(name, part, growth * np.sqrt(part.variance), None)
 
-    def entry(self, name: str, process: Process, errors: Floats, statistics: str | None) -> Entry:
+    def entry(
+        self, name: str, process: Process, errors: Floats, statistics: Statistics | None
+    ) -> Entry:
         """`errors` are in fb."""
         names, scale = identifiers(self.templates.nuisances), self.luminosity
         return Entry(

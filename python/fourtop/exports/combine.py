@@ -25,7 +25,7 @@ def _positive_parts(signals: list[Entry]) -> Iterator[Entry]:
                 shapes = {
                     n: (factors * up, factors * down) for n, (up, down) in entry.shapes.items()
                 }
-                counts, errors = factors * entry.counts, factors * entry.errors
+                counts, errors = factors * entry.counts, abs(factors) * entry.errors
                 yield replace(entry, name=name, counts=counts, errors=errors, shapes=shapes)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from fourtop.exports.channel import CHANNEL, STRENGTH, Channel, Entry, Floats
 from fourtop.theory.coefficients import Point
 
-_STRENGTH_MAX = 100
+_STRENGTH_MAX, _GAMMA_MAX = 100, 10
 
 
 def workspace(channel: Channel, point: Point) -> dict[str, Any]:
@@ -36,6 +36,13 @@ def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> di
         for entry in entries
     ]
     parameters = [{"name": STRENGTH, "inits": [1], "bounds": [[0, _STRENGTH_MAX]]}]
+    # pyhf would work these out from the counts, and drop those of a bin that is not positive.
+    for own in (entry.statistics for entry in (*scaled, *others)):
+        if own and own.widths.size:
+            bounds = [[-_GAMMA_MAX, _GAMMA_MAX]] * len(own.widths)
+            parameters.append(
+                {"name": own.name, "sigmas": own.widths.tolist(), "bounds": bounds, "fixed": False}
+            )
     return {
         "version": "1.0.0",
         "channels": [{"name": CHANNEL, "samples": samples}],
@@ -45,10 +52,11 @@ def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> di
 
 
 def _modifiers(entry: Entry) -> Iterator[dict[str, Any]]:
-    if not entry.statistics:
-        yield {"name": "simulation", "type": "staterror", "data": entry.errors.tolist()}
+    if not entry.statistics or entry.statistics.widths.size:
+        name = entry.statistics.name if entry.statistics else "simulation"
+        yield {"name": name, "type": "staterror", "data": entry.errors.tolist()}
     for name, factor in entry.factors.items():
         yield {"name": name, "type": "normsys", "data": {"hi": factor, "lo": 1 / factor}}
-    for name, (up, down) in entry.shapes_and_statistics().items():
+    for name, (up, down) in entry.shapes.items():
         data = {"hi_data": up.tolist(), "lo_data": down.tolist()}
         yield {"name": name, "type": "histosys", "data": data}

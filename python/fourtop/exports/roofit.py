@@ -52,15 +52,21 @@ def _given_away(*arguments: Any) -> Any:
 def _sample(entry: Entry, multipliers: Sequence[str]) -> Any:
     factory = ROOT.RooStats.HistFactory
     sample = factory.Sample(entry.name)
-    sample.SetHisto(_given_away(entry.name, entry.counts, np.abs(entry.errors)))
+    sample.SetHisto(_given_away(entry.name, entry.counts, entry.errors))
     sample.SetNormalizeByTheory(False)
     if not entry.statistics:
         sample.ActivateStatError()
+    elif entry.statistics.widths.size:
+        own = factory.ShapeSys()
+        own.SetName(entry.statistics.name)
+        own.SetErrorHist(_given_away(f"{entry.name}_widths", entry.statistics.widths))
+        own.SetConstraintType(factory.Constraint.Gaussian)
+        sample.AddShapeSys(own)
     for name in multipliers:
         sample.AddNormFactor(name, 1, 0, _STRENGTH_MAX)
     for name, factor in entry.factors.items():
         sample.AddOverallSys(name, 1 / factor, factor)
-    for name, (up, down) in entry.shapes_and_statistics().items():
+    for name, (up, down) in entry.shapes.items():
         shape = factory.HistoSys()
         shape.SetName(name)
         shape.SetHistoHigh(_given_away(f"{entry.name}_{name}_up", up))
@@ -139,8 +145,9 @@ class Workspace:
         for variable in workspace.allVars():
             if variable.GetName().startswith("alpha_"):
                 variable.setRange(-_PULL_MAX, _PULL_MAX)
-            if variable.GetName().startswith("gamma_stat_"):
-                variable.setRange(0, _GAMMA_MAX)
+            if variable.GetName().startswith("gamma_"):
+                is_background = variable.GetName().startswith("gamma_stat_")
+                variable.setRange(0 if is_background else -_GAMMA_MAX, _GAMMA_MAX)
             # RooFit normalises a constraint over its centre's range, which must not cut it off.
             if variable.GetName().startswith("nom_"):
                 variable.setRange(-_CENTRE_MAX, _CENTRE_MAX)
@@ -198,12 +205,9 @@ class Workspace:
             self.workspace[parameter].setConstant(True)
         pulls = (f"alpha_{plain}" for plain in identifiers(likelihood.nuisances).values())
         starts = dict(zip(pulls, point[1:], strict=True))
-        gammas, errors = likelihood.evaluate(point).gammas, likelihood.errors
-        shifts = np.divide(gammas - 1, errors, out=np.zeros_like(errors), where=errors > 0)
-        for index, (signal, change, _) in enumerate(shifts.T):
-            starts[f"alpha_signal_statistics_{index}"] = signal
-            starts[f"alpha_change_statistics_{index}"] = change
-            starts[f"gamma_stat_{CHANNEL}_bin_{index}"] = gammas[-1, index]
+        parts = "signal_statistics", "change_statistics", f"stat_{CHANNEL}"
+        for part, gammas in zip(parts, likelihood.evaluate(point).gammas, strict=True):
+            starts |= {f"gamma_{part}_bin_{index}": gamma for index, gamma in enumerate(gammas)}
         for parameter, value in starts.items():
             if variable := self.workspace.var(parameter):
                 variable.setVal(value)
