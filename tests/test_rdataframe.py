@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import awkward as ak
 import numpy as np
 import pytest
 
@@ -73,6 +74,19 @@ def test_faults_name_their_cause(path):
         define_objects(define_objects(frame))
 
 
+def test_files_whose_columns_differ_in_type_are_refused(tmp_path):
+    def widened(branches):
+        jets = branches["Jet"]
+        branches["Jet"] = ak.with_field(jets, ak.values_astype(jets.jetId, "i4"), "jetId")
+
+    old = nanoaod.write(tmp_path / "old.root", EVENTS[:20], change=widened)
+    new = nanoaod.write(tmp_path / "new.root", EVENTS[:20])
+    frame = ROOT.RDataFrame("Events", [str(old), str(new)])
+    total = define_objects(frame, input=Input(**nanoaod.INPUT)).Sum("n_jets")
+    with pytest.raises(Exception, match=r"new.root: Jet_jetId is UChar_t, and Int_t in"):
+        total.GetValue()
+
+
 def test_an_observable_of_stored_events_and_its_faults(path, tmp_path):
     write_events([path], Cuts(), tmp_path / "e")
     stored = EventsFile(tmp_path / "e")
@@ -87,6 +101,8 @@ def test_an_observable_of_stored_events_and_its_faults(path, tmp_path):
     for expression, cause in [
         ("lepton_pT[0]", "undeclared identifier 'lepton_pT'"),
         ("lepton_pt[2]", "out-of-bounds"),
+        ("lepton_pt[1+1]", "out-of-bounds"),
+        ("jet_pt[n_jets]", "out-of-bounds"),
         ("log(-ht)", "not finite"),
         ("jet_pt", "RVec<float>' to 'double"),
     ]:

@@ -145,7 +145,8 @@ std::vector<std::string> trees_in(TFile& file) {
   std::vector<std::string> names;
   for (const TObject* key : *file.GetListOfKeys()) {
     const std::string name = key->GetName(), kind = static_cast<const TKey*>(key)->GetClassName();
-    if (kind == "TTree" && std::ranges::count(names, name) == 0) names.push_back(name);
+    const bool has_events = kind == "TTree" || kind.ends_with("RNTuple");
+    if (has_events && std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
 }

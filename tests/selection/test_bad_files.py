@@ -1,3 +1,4 @@
+import contextlib
 import gzip
 import json
 import math
@@ -42,6 +43,19 @@ def test_a_damaged_basket_is_refused(good, place):
     good.write_bytes(content)
     with pytest.raises(DataError, match=r"good.root, entry 0: branch Jet.Eta .* damaged"):
         count(good)
+
+
+@pytest.mark.parametrize("place", [*range(-19, -1, 2), 0, 3, 6, 9, 14])
+def test_a_damaged_basket_header_is_refused_or_harmless(good, place):
+    """Its own fields are the last 19 bytes of its key, whose sizes are among the first."""
+    wanted = count(good)
+    with uproot.open(good) as file:
+        key = file["Delphes/Jet.Mass"].basket_key(0)
+    content = bytearray(good.read_bytes())
+    content[key.fSeekKey + place % key.fKeylen] ^= 0x7F
+    good.write_bytes(content)
+    with contextlib.suppress(DataError):
+        assert count(good) == wanted
 
 
 def test_missing_branches_are_named(tmp_path):

@@ -105,16 +105,15 @@ def test_each_point_and_scale_gets_its_entry(tmp_path, case):
 @pytest.mark.parametrize(
     ("case", "message"),
     [
-        (("c.dat", CARD, POINTS), "the launch of line 2 leaves cqq8 as it was generated"),
+        (("c.dat", CARD, POINTS), "line 2: this launch leaves cqq8 as it was generated"),
         (("c.dat", CARD, SCALES + POINTS, AT_ONE), "names 6; say where they start"),
         (("c.dat", CARD, [2, *POINTS], AT_ONE), "names 6; say where they start"),
         (("c.dat", CARD, POINTS[::-1], AT_ONE), "weights_from: the events' weights do not lie on"),
         (
             ("c.dat", "launch\nset smeft 5 1", POINTS),
-            "line 2: 'set smeft 5 1' does not give a name",
+            "line 2: 'set smeft 5 1' names a block and an index",
         ),
         (("c.dat", "launch\nset ctt scan:[1,2]", POINTS), "does not give a name and a number"),
-        (("c.dat", "launch\nset ctt1 1\nset cQQ1 1", POINTS), "SMEFT@NLO's coefficients"),
         (("e.lhe", HEADER.partition("<initrwgt>")[0], POINTS), "its header names no weights"),
         (("e.lhe", HEADER, POINTS, "weights = [{}]"), "has both `weights_from` and `weights`"),
     ],

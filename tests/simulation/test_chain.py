@@ -201,7 +201,7 @@ def test_weights_keep_their_names_through_the_stock_delphes(first_run, tmp_path)
         )
         card = Generators.find(None, "").stock_cards / "delphes_card_CMS.tcl"
         shop.run("Delphes", ["DelphesPythia8", card, "p.cmnd", tmp_path / "in.root"], [])
-    keys = name_weights(tmp_path / "e.lhe", ["ctt"], None) | {"weights_from": "e.lhe"}
+    keys = name_weights([tmp_path / "e.lhe"], ["ctt"], None) | {"weights_from": "e.lhe"}
     listed, cuts = (
         Sample(role="morphing", files="x", cross_section=1, **keys),
         Cuts(regions={"any": {}}),

@@ -54,8 +54,8 @@ def _leptons(leptons, isolation, identity, good, bad):
     return [dict.fromkeys(names, 0) | {"pt": 80, "charge": 1, identity: bad}, *real]
 
 
-def write(path, events, generated_weight=None):
-    """Without a generated weight, they are data."""
+def write(path, events, generated_weight=None, more=(), change=lambda branches: None):
+    """Without a generated weight, they are data. `more` and `change` add and alter branches."""
     kinds = {
         "charge": "i4",
         "cutBased": "u1",
@@ -90,6 +90,8 @@ def write(path, events, generated_weight=None):
             branches["LHEReweightingWeight"] = ak.values_astype(ak.Array(ratios), "f4")
             sums = np.full(2, generated_weight / 2)
             file.mktree("Runs", {"genEventSumw": "f8"}).extend({"genEventSumw": sums})
+        branches.update(more)
+        change(branches)
         file.mktree("Events", {name: ak.Array(b).type.content for name, b in branches.items()})
         file["Events"].extend(branches)
     return path
