@@ -65,6 +65,19 @@ def test_the_example_gives_sound_results(example):
     assert redone(done) == [*(f"select {name}" for name in SAMPLES), *FROM_TRAINING]
 
 
+def test_the_examples_limits_have_their_values(example):
+    """Those of the README. Another processor trains other networks, which moves them by 5%."""
+    tagger = results_of(example[0] / "out")["taggers"]["hgnn"]
+    wanted = {"ctt": [-1.15, 1.36], "cQQ1": [-1.15, 1.33], "cQt1": [-2.23, 1.96]}
+    wanted |= {"cQt8": [-3.87, 4.49], "ctHRe": [-11.4, 44.2], "ctHIm": [-18.0, 17.9]}
+    for name, ends in wanted.items():
+        intervals = tagger["limits"]["140"][name]
+        assert [intervals[0][0], intervals[-1][1]] == pytest.approx(ends, 0.1)
+    assert tagger["significance"]["140"] == pytest.approx(2.87, abs=0.25)
+    assert tagger["significance_errors"]["140"] == pytest.approx(0.23, 0.3)
+    assert "times the events would give 90% of that" in " ".join(example[1].stdout.split())
+
+
 def test_the_stored_scores_give_the_reported_auc(example):
     out = example[0] / "out"
     results = results_of(out)
@@ -138,7 +151,7 @@ def test_a_workspace_at_any_point_and_luminosity(quick, fourtop):
 def test_data_stay_blind_until_asked_for_and_then_train_nothing(quick):
     folder, run = quick
     expected = results_of(folder / "out")["taggers"]["hgnn"]["limits"]
-    # 876 events of ttH, which weigh 104 at 140 fb⁻¹, against 312 of all the SM.
+    # 876 events of ttH, against 312 of all the SM at 140 fb⁻¹.
     data = '[data]\nluminosity = 393\nfiles = ["ttH.root"]\n[training]'
     assert "The data are blind" in run("run", change=("[training]", data)).stdout
     assert results_of(folder / "out")["taggers"]["hgnn"]["observed"] is None
@@ -159,9 +172,18 @@ def test_a_second_run_redoes_only_what_changed(quick):
     assert redone(run("run")) == []
     assert redone(run("run", change=("140, 1000, 3000", "280"))) == ["fit", "plot"]
     assert results_of(folder / "out")["yields"]["ttW"] == pytest.approx(2 * before["yields"]["ttW"])
-    assert redone(run("train", change=("350.5", "400"))) == FROM_TRAINING[:-2]
     os.utime(folder / "ttZ.root")
-    assert redone(run("select")) == ["select ttZ"]
+    assert redone(run("train")) == ["select ttZ"]
+    assert redone(run("train", change=("350.5", "400"))) == FROM_TRAINING[:-2]
+
+
+def test_a_list_that_has_changed_is_not_up_to_date(quick):
+    folder, run = quick
+    (folder / "list.txt").write_text("ttZ.root\n")
+    run("select", change=('"ttZ.root"', '"list.txt"'))
+    shutil.copy(folder / "ttW.root", folder / "more.root")
+    (folder / "list.txt").write_text("ttZ.root\nmore.root\nmistyped.root\n")
+    assert "mistyped.root: no such file" in run("fit", fails=True).stderr
 
 
 def test_stages_run_alone_on_one_thread_and_give_the_same_numbers(quick, quick_run):

@@ -89,6 +89,32 @@ def test_an_output_that_is_no_longer_made_goes(folder):
     assert not (folder.path / "sub/two").exists()
 
 
+def test_an_edited_output_is_set_aside_and_the_run_says_where(folder, capsys):
+    (folder.path / "sub/two").write_text("my edit")
+    produce(folder)
+    (kept,) = folder.path.glob("edited/*/sub/two")
+    assert (kept.read_text(), (folder.path / "sub/two").read_text()) == ("my edit", "new")
+    assert str(kept) in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("text", ["", '{"outputs": {"one"', "[]", '{"outputs": 1}', None])
+def test_a_step_whose_stamp_is_damaged_or_lost_is_done_again(folder, text):
+    stamp = folder.path / "stamps/fit.json"
+    stamp.unlink() if text is None else stamp.write_text(text)
+    assert not folder.is_done(STEP)
+    produce(folder)
+    assert folder.is_done(STEP)
+    assert [path.read_text() for path in folder.path.glob("edited/*/one")] == ["old"]
+
+
+def test_a_step_with_a_revision_outlives_other_changes_of_the_code(folder, monkeypatch):
+    step = dataclasses.replace(STEP, revision=1)
+    produce(folder, step)
+    monkeypatch.setattr(run_folder, "code_version", lambda stage: "another")
+    assert folder.is_done(step)
+    assert not folder.is_done(dataclasses.replace(step, revision=2))
+
+
 def test_two_runs_cannot_share_a_folder(folder):
     with (
         folder.locked(),

@@ -59,14 +59,18 @@ def test_the_notebook(quick):
     assert any(output.output_type == "display_data" for output in drawn)
 
 
-def test_the_batch_script_with_a_slurm_that_runs_its_jobs_here(quick, quick_run):
+def test_the_batch_script_with_a_slurm_that_runs_its_jobs_here_and_ends_the_first(quick, quick_run):
     folder = quick[0]
     shutil.rmtree(folder / "out")
-    programs = {"sbatch": 'bash -c "$(cat "$1")" >/dev/null 2>&1 & echo $!', "scancel": 'kill "$1"'}
+    # The first four jobs end as soon as their workers have started, as at a wall time.
+    ending = '[ $(wc -l <jobs) -gt 4 ] || sed -i "s/230m/1ms/; s/stagger 4m/stagger 0s/" "$1"'
+    submitting = f'echo >>jobs; {ending}; bash -c "$(cat "$1")" >/dev/null 2>&1 & echo $!'
+    programs = {"sbatch": submitting, "scancel": 'kill "$1" 2>/dev/null || true'}
     for name, text in programs.items():
         (folder / name).write_text(f"#!/bin/bash\n{text}\n")
         (folder / name).chmod(0o755)
     script = '"$PYTHON" "$EXAMPLES/batch_cluster.py" slurm select analysis.toml'
     shell(folder, f'PATH="$PWD:$PATH" DASK_JOBQUEUE__SLURM__INTERFACE=lo {script}')
+    assert len((folder / "jobs").read_text()) > 4
     there, here = (EventsFile(run / "out/events/ttZ.root") for run in (folder, quick_run))
     assert np.array_equal(there.selected().keys, here.selected().keys)

@@ -123,6 +123,21 @@ def test_a_users_card_with_the_cards_that_it_reads(copy, simulate, fourtop):
     assert 'invalid command name "modul"' in done.stderr
 
 
+def test_a_card_without_a_muon_branch_stops_the_run_at_once_and_can_be_renamed(
+    copy, simulate, fourtop, tmp_path
+):
+    """Most of Delphes' CMS_PhaseII cards have MuonLoose and MuonTight."""
+    stock = (Generators.find(None, "").stock_cards / "delphes_card_CMS.tcl").read_text()
+    (copy / "a.tcl").write_text(stock.replace("muons Muon Muon", "muons MuonTight Muon"))
+    text = TTW.replace("300", "50").replace("[simulation]", '[simulation]\ndetector = "a.tcl"')
+    (copy / "analysis.toml").write_text(text)
+    done = fourtop("simulate", copy / "analysis.toml", "--out", tmp_path / "new", fails=True)
+    assert 'simulation.branches = { Muon = "MuonTight" }' in done.stderr
+    assert "integrate" not in done.stderr
+    renamed = text.replace("[simulation]", '[simulation]\nbranches = { Muon = "MuonTight" }')
+    assert ak.count(simulate(renamed, copy)["ttW"].leaves["Muon.PT"]) > 0
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -180,13 +195,15 @@ def test_chunks_on_a_cluster_are_those_of_a_local_run(first_run, copy, simulate)
 
 
 def test_weights_keep_their_names_through_the_stock_delphes(first_run, tmp_path):
-    """Named so that sorting them would change their order."""
-    ratios = {"zero": (0, 2.0), "plus": (1, 3.0), "minus": (-1, 5.0)}
+    """Sorting would change the points' order, and Pythia moves the scales in front of them."""
+    ratios = {"zero": ("set ctt 0", 1), "plus": ("set ctt 1", 3), "minus": ("set ctt -1", 5)}
+    ratios |= {"1002": ("MUR=2.0 MUF=1.0", 0.8), "1003": ("MUR=0.5 MUF=1.0", 1.3)}
     with workshop("", tmp_path / "log", threading.Event()) as shop:
         generate_hard_events(shop, first_run[1].folder / "madgraph", 150, 1)
         text = (shop.folder / "events.lhe").read_text()
+        text = text.replace("</slha>", "Block smeft\n 48 0.0 # ctt\n</slha>")
         own = float(text.partition("<event>")[2].split()[2])
-        named = (f"<weight id='{n}'>set ctt {c}\n</weight>\n" for n, (c, _) in ratios.items())
+        named = (f"<weight id='{n}'>{line}\n</weight>\n" for n, (line, _) in ratios.items())
         group = f"<weightgroup name='mg_reweighting'>\n{''.join(named)}</weightgroup>"
         values = "".join(f"<wgt id='{n}'> {own * x} </wgt>\n" for n, (_, x) in ratios.items())
         text = text.replace("</header>", f"<initrwgt>\n{group}\n</initrwgt>\n</header>")
@@ -209,4 +226,5 @@ def test_weights_keep_their_names_through_the_stock_delphes(first_run, tmp_path)
     write_events([tmp_path / "in.root"], cuts, tmp_path / "events.root")
     sample = load_sample("x", listed, EventsFile(tmp_path / "events.root"), cuts.selection())
     assert listed.weights == [{}, {"ctt": 1}, {"ctt": -1}]
-    assert sample.point_weights.sum(axis=0) / sample.weights.sum() == pytest.approx([2, 3, 5], 1e-5)
+    assert sample.point_weights.sum(axis=0) / sample.weights.sum() == pytest.approx([1, 3, 5], 1e-5)
+    assert sample.scale_ratios[:, 0] == pytest.approx([0.8, 1.3], 1e-5)

@@ -10,7 +10,9 @@ from fourtop.catalogue.param_card import ParamCard
 from fourtop.catalogue.weights import GENERATION_POINT, morphing_points
 from fourtop.errors import ConfigError
 from fourtop.simulation import cards
+from fourtop.simulation.gridpack import _parameters
 from fourtop.simulation.recipe import model_files
+from fourtop.simulation.user_model import placeholders, require_our_convention
 from fourtop.theory.morphing import Morphing, terms
 
 TTH = 'process = "ttH"\n'
@@ -115,6 +117,42 @@ def test_a_users_model_is_copied_without_its_pickles(recipe, tmp_path):
     assert names == ["particles.py", "restrict_massless.dat"]
     with pytest.raises(ConfigError, match="choose one such as massless"):
         model_files(recipe(TTH + 'model = "ufo"\nrestriction = "masless"'))
+
+
+def user_model(folder, restriction, block="SMEFT"):
+    """Its operators are zero by default, and its restriction has them at placeholders."""
+    (folder / "ufo").mkdir()
+    (folder / "ufo/particles.py").touch()
+    codes = {"cQQ1": 44, "cQQ8": 45, "ctt": 48}
+    parameters = [(name, 0, block, code) for name, code in codes.items()] + [("MB", 4, "MASS", 5)]
+    (folder / "ufo/parameters.py").write_text(
+        "".join(
+            f"{name} = Parameter(name = '{name}', nature = 'external', value = {value},\n"
+            f"    lhablock = '{own}', lhacode = [ {code} ])\n"
+            for name, value, own, code in parameters
+        )
+    )
+    lines = (f" {codes[name]} {value} # {name}\n" for name, value in restriction.items())
+    (folder / "ufo/restrict_some.dat").write_text(f"Block {block}\n{''.join(lines)}")
+    return 'process = "tttt"\nmodel = "ufo"\nrestriction = "some"\n'
+
+
+def test_a_models_placeholders_are_zero_unless_the_user_sets_them(recipe, tmp_path):
+    keys = user_model(tmp_path, {"cQQ1": 0.11, "cQQ8": 0.12, "ctt": 0.13})
+    text = "Block smeft\n 44 0.11 # cQQ1\n 45 0.12 # cQQ8\n 48 0.13 # ctt\n"
+    card = _parameters(recipe(keys + "parameters = { ctt = 2 }"), ParamCard(text))
+    assert [card[name] for name in ("cQQ1", "cQQ8", "ctt")] == [0, 0, 2]
+
+
+def test_a_placeholder_that_madgraph_would_fix_is_refused(recipe, tmp_path):
+    with pytest.raises(ConfigError, match=r"restriction: its card has cqq8 at 1, so MadGraph"):
+        placeholders(recipe(user_model(tmp_path, {"cQQ8": 1})))
+
+
+def test_points_are_not_set_by_name_in_another_convention(recipe, tmp_path):
+    keys = user_model(tmp_path, {"cQQ1": 0.11}, "DIM64F") + 'role = "morphing"\n'
+    with pytest.raises(ConfigError, match=r"weights: SMEFT@NLO or dim6top does not have cQQ1"):
+        require_our_convention(recipe(keys + "weights = [{}, { cQQ1 = 1 }, { cQQ1 = -1 }]"))
 
 
 PARAM_CARD = """\

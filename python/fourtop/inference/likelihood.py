@@ -237,7 +237,12 @@ class Likelihood:
 
     def deviance(self, values: ArrayLike) -> Floats:
         """−2 ln of the profile likelihood ratio, for each row of values."""
-        return self.above_best(self.minimise(self.at_nominal(values), self.free(False))[0])
+        starts = self.at_nominal(values)
+        found = self.minimise(starts, self.free(False))[0]
+        if not self.is_asimov:  # data far from the SM can have several minima in the nuisances
+            starts[:, self._n_interests :] = self.best[1][self._n_interests :]
+            found = np.fmin(found, self.attempt(starts, self.free(False))[0])
+        return self.above_best(found)
 
     def _failure(self, cause: str) -> FitError:
         advice = "try fewer bins, with a larger fit.effective_background_min"
