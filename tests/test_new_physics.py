@@ -13,6 +13,8 @@ from fourtop.training.scores import Scores
 from support import delphes, new_physics, physics, pyhf_fits
 
 MORE = """
+[fit]
+effective_morphing_min = 10
 [hhat]
 ht_min = 300
 [scalar]
@@ -64,7 +66,7 @@ def test_the_reach_is_the_cross_section_that_pyhf_finds_significant(run):
     def only_3l(value):
         if isinstance(value, dict):
             return {key: only_3l(item) for key, item in value.items()}
-        if isinstance(value, list) and len(value) == len(kept) and isinstance(value[0], float):
+        if isinstance(value, list) and len(value) == len(kept) and not isinstance(value[0], dict):
             return np.array(value)[kept].tolist()
         return list(map(only_3l, value)) if isinstance(value, list) else value
 

@@ -39,6 +39,8 @@ def test_it_ends_in_limits(run):
     limits = results["taggers"]["hgnn"]["limits"]["140"]
     assert list(limits) == [*LINEAR, "ctHRe", "ctHIm"]
     assert limits["ctt"] == [pytest.approx([-1.1, 1.3], abs=0.4)]
+    cut = results["taggers"]["hgnn"]["mass_cuts"]["2500"]["coverage"]
+    assert np.mean([point["share"] for points in cut.values() for point in points]) > 0.94
     assert not any("Check its normalisation" in note for note in results["notes"])
 
 

@@ -35,10 +35,11 @@ class MorphingEvents:
         """(Σw)² / Σw², in the bins that set a limit on this change from the SM.
 
         Each bin counts by the change over the SM's rate there, as it does in the likelihood ratio.
+        A bin that interference lowers tells as much as one that it raises.
         """
         shift = np.abs(self.matrix @ (self.weights @ change))
         importance = np.divide(shift, self.expected, out=0 * shift, where=self.expected > 0)
         importance = importance if importance.any() else np.ones_like(importance)
         sums, squares = self._sums(mixture)
         variance = importance**2 @ squares
-        return float((importance @ sums) ** 2 / variance) if variance > 0 else 0.0
+        return float((importance @ np.abs(sums)) ** 2 / variance) if variance > 0 else 0.0

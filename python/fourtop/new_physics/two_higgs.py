@@ -39,9 +39,9 @@ def study_two_higgs(
     def excluded(mass: float, scalars: str, data_set: str) -> Json:
         found = _excluded_below(functools.partial(cls, mass, scalars, data_set), grid)
         at = functools.partial(change, mass, scalars)
-        return found._asdict() | {
-            "error": searches[mass].limit_error(at, found.expected[2], data_set)
-        }
+        # An edge on the grid is where the points that can be tested end, and has no error.
+        crossing = None if found.expected[2] in grid else found.expected[2]
+        return found._asdict() | {"error": searches[mass].limit_error(at, crossing, data_set)}
 
     def described(point: AlignedPoint) -> Json:
         found = {key: cls(point.mass, "HA", key, point.tan_beta) for key in data_sets}
