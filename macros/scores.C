@@ -1,8 +1,11 @@
 // Each tagger's scores, stacked:  root -l 'macros/scores.C("out")'
 #pragma once
 
+#include <TError.h>
 #include <TH1.h>
 #include <THStack.h>
+
+#include <utility>
 
 #include "common.h"
 
@@ -25,7 +28,10 @@ void scores(const char* folder = "out", const char* target = "") {
         legend->AddEntry(histogram, sample.c_str(), "f");
       }
     }
+    // Negative weights can put a sample's bin below zero. ROOT warns, and still sums it rightly.
+    const int level = std::exchange(gErrorIgnoreLevel, kError);
     auto* total = static_cast<TH1*>(stack->GetStack()->Last()->Clone());
+    gErrorIgnoreLevel = level;
     total->SetDirectory(nullptr);
     total->SetFillColor(kGray + 3);
     total->SetFillStyle(3004);

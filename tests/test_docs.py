@@ -14,7 +14,10 @@ LES_HOUCHES = f"<LesHouchesEvents><initrwgt>{_WEIGHTS}</initrwgt>".encode()
 THEORY = "morphing", "oblique", "polynomials", "scalar", "two_higgs"
 
 
-@pytest.mark.parametrize("module", ["nn.conv", "nn.hgnn", *(f"theory.{name}" for name in THEORY)])
+@pytest.mark.parametrize(
+    "module",
+    ["nn.conv", "nn.hgnn", "selection.checked_expressions", *(f"theory.{name}" for name in THEORY)],
+)
 def test_examples_in_docstrings(module):
     outcome = doctest.testmod(importlib.import_module(f"fourtop.{module}"))
     assert outcome.attempted > 0

@@ -6,18 +6,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fourtop.config import SimulatedSample
+from fourtop.config import Cuts, Sample, SimulatedSample
 from fourtop.exports import pyhf_json
 from fourtop.exports.channel import Channel
 from fourtop.exports.stored import StoredLikelihood
 from fourtop.report import plots, terminal
 from fourtop.selection.events_file import EventsFile
+from fourtop.selection.samples import load_sample
 from fourtop.simulation.record import read_record
 from fourtop.training.bundle import Bundle
 from fourtop.training.scores import Scores
 from support import pyhf_fits
+from support import templates as models
 
-V1, V2 = (Path(__file__).parent / "stored" / name for name in ("v1", "v2"))
+V1, V2, V3 = (Path(__file__).parent / "stored" / name for name in ("v1", "v2", "v3"))
 
 
 @pytest.fixture
@@ -61,7 +63,7 @@ def test_events_of_format_1_have_no_top_pairs():
     assert len(EventsFile(V1 / "events.root").selected()) > 0
 
 
-@pytest.mark.parametrize("folder", [V1, V2], ids=lambda p: p.name)
+@pytest.mark.parametrize("folder", [V1, V2, V3], ids=lambda p: p.name)
 def test_stored_results_print(folder, capsys):
     terminal.print_results(folder / "results.json")
     assert "Z, profiled" in capsys.readouterr().out
@@ -78,6 +80,24 @@ def test_a_stored_likelihood_gives_its_runs_significance():
     found = (pyhf_fits.twice_nll(workspace, 0) - pyhf_fits.twice_nll(workspace, None)) ** 0.5
     tagger = json.loads((V2 / "results.json").read_text())["taggers"]["hgnn"]
     assert found == pytest.approx(tagger["significance"]["140"], 2e-3)
+
+
+def test_a_stored_likelihood_with_eft_nuisances_gives_its_runs_limit():
+    likelihood = models.likelihood(StoredLikelihood.load(V2 / "likelihood.json").templates, ["ctt"])
+    tagger = json.loads((V3 / "results.json").read_text())["taggers"]["hgnn"]
+    (ends,) = tagger["methods"]["wilks"]["limits"]["140"]["ctt"]
+    assert likelihood.deviance(np.c_[ends]) == pytest.approx(3.84, 1e-3)
+
+
+@pytest.mark.parametrize("folder", [V1, V2, V3], ids=lambda p: p.name)
+def test_stored_events_are_normalised_by_their_own_weights(folder):
+    file, listed = (
+        EventsFile(folder / "events.root"),
+        Sample(role="signal", files="x", cross_section=1),
+    )
+    sample = load_sample("x", listed, file, Cuts(**file.metadata["cuts"]).selection())
+    selected = sum(row.sum_of_weights for row in file.cutflow.regions.values())
+    assert sample.weights.sum() == pytest.approx(selected / file.cutflow.sum_of_weights)
 
 
 def test_a_stored_record_normalises_its_sample():

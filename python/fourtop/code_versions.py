@@ -12,7 +12,7 @@ _DRAWING = ("macros/", "report/")
 _FITTING = (
     *_DRAWING,
     *("inference/", "new_physics/", "exports/", "figures/", "cpp/likelihood"),
-    *("results.py", "fit_stage.py", "root_objects.py", "constraints.py"),
+    *("results.py", "fit_stage.py", "root_objects.py", "constraints.py", "theory/references.py"),
     *("simulation/", "catalogue/", "cpp/simulation", "cpp/dataframe", "rdataframe.py", "cli.py"),
 )
 _IRRELEVANT = {"select": (*_FITTING, "nn/", "training/"), "train": _FITTING, "fit": _DRAWING}

@@ -3,7 +3,7 @@
 from fourtop.theory.coefficients import Coefficient
 
 ATLAS_ENERGY = 13_000
-ATLAS_LABEL = "ATLAS expected, EPJC 83 (2023) 496: 13 TeV, 140 fb^{#minus1}"
+ATLAS_LABEL = "ATLAS, 140 fb^{#minus1}, 13 TeV, expected: EPJC 83 (2023) 496"
 ATLAS_EXPECTED: dict[Coefficient, tuple[float, float]] = {
     "ctt": (-1.2, 1.4),
     "cQQ1": (-1.25, 1.6),
