@@ -109,12 +109,13 @@ def test_training_on_two_nodes_of_torchrun(quick, quick_run):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     launch = f"torch.distributed.run --nnodes 2 --master-addr 127.0.0.1 --master-port {port}"
+    # A node's agent waits only 300 s for the others, so no rank may end before the work does.
+    script = '"$0" -m fourtop train analysis.toml && ls out/models > "at the end of $RANK"'
     nodes = [
         subprocess.Popen(
             [
-                sys.executable,
-                "-m",
-                *f"{launch} --node-rank {rank} -m fourtop train analysis.toml".split(),
+                *(sys.executable, "-m", *f"{launch} --node-rank {rank} --no-python".split()),
+                *("bash", "-c", script, sys.executable),
             ],
             cwd=folder,
             env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
@@ -122,4 +123,5 @@ def test_training_on_two_nodes_of_torchrun(quick, quick_run):
         for rank in range(2)
     ]
     assert [node.wait(600) for node in nodes] == [0, 0]
+    assert (folder / "at the end of 1").read_text().count(".safetensors") == 2
     assert models_of(folder / "out") == models_of(quick_run / "out")
