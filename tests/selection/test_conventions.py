@@ -83,6 +83,7 @@ def test_powhegs_scales(named):
         (scan("Block mine\n 1 0.0 # ctt\n", "mine 1"), "its convention is unknown"),
         (launches("set cQQ1 0", "set cQQ1 1"), "SMEFT@NLO's cQQ1 is twice SMEFTsim's"),
         (scan(SMEFTSIM.replace("45 0.0", "45 1.0"), "smeft 48"), "no weight has cqq8 at zero"),
+        ("", "the file is empty"),
         (header(SMEFTSIM, "standard", "plus"), "has only labels for its weights"),
         (
             launches("set ctt 0\nchange process p p > t t~ t t~ NP^2==1", "set ctt 1"),

@@ -40,7 +40,8 @@ def read_weight_files(paths: Sequence[Path]) -> WeightFiles:
     """Any of a Les Houches file, a reweight card and a parameter card, told by their contents."""
     texts: dict[str, tuple[Path, str]] = {}
     for path in paths:
-        text = _head(path)
+        if not (text := _head(path)).strip():
+            raise DataError(f"{path}: the file is empty")
         kind = "Les Houches file" if "<LesHouchesEvents" in text else "reweight card"
         if kind == "reweight card" and _PARAMETER_CARD.search(text):
             kind = "parameter card"
