@@ -35,7 +35,8 @@ def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> di
         for entries, own in ((scaled, strength), (others, []))
         for entry in entries
     ]
-    parameters = [{"name": STRENGTH, "inits": [1], "bounds": [[0, _STRENGTH_MAX]]}]
+    interest: dict[str, Any] = {"name": STRENGTH, "inits": [1], "bounds": [[0, _STRENGTH_MAX]]}
+    parameters = [interest]
     # pyhf would work these out from the counts, and drop those of a bin that is not positive.
     for own in (entry.statistics for entry in (*scaled, *others)):
         if own and own.widths.size:
