@@ -173,7 +173,7 @@ def test_a_second_run_redoes_only_what_changed(quick):
     assert redone(run("run", change=("140, 1000, 3000", "280"))) == ["fit", "plot"]
     assert results_of(folder / "out")["yields"]["ttW"] == pytest.approx(2 * before["yields"]["ttW"])
     os.utime(folder / "ttZ.root")
-    assert redone(run("train")) == ["select ttZ"]
+    assert redone(run("run")) == ["select ttZ"]
     assert redone(run("train", change=("350.5", "400"))) == FROM_TRAINING[:-2]
 
 
