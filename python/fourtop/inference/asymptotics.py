@@ -36,7 +36,7 @@ def _asimov_deviance(likelihood: Likelihood, truth: Floats, tested: float, fitte
     """On the data that the point `truth` expects, with the bins' nuisances `fitted` or at 1."""
     found = likelihood.evaluate(truth)
     gammas = found.gammas if fitted else np.ones_like(found.gammas)
-    data = np.r_[(gammas * found.parts).sum(axis=0).clip(0), gammas.ravel(), truth[1:]][None]
+    data = np.r_[found.means(gammas), gammas.ravel(), truth[1:]][None]
     starts = np.array([truth, [tested, *truth[1:]]])
     values, _ = likelihood.minimise(starts, likelihood.free(False), data)
     return max(float(values[1] - values[0]), 0)

@@ -46,6 +46,10 @@ class Evaluation:
     def counts(self) -> Floats:
         return np.asarray((self.gammas * self.parts).sum(axis=0))
 
+    def means(self, gammas: Floats | float) -> Floats:
+        """What a data set would expect in each bin, with these in place of the fitted γ."""
+        return np.asarray((gammas * self.parts).sum(axis=0).clip(0))
+
 
 class Likelihood:
     """Poisson bins, on these counts or else on Asimov SM data. Each bin expects

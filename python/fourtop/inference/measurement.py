@@ -81,11 +81,12 @@ def measure(
     templates = fill_templates(analysis, samples, binning, tagged.shifted)
     data_sets: list[tuple[float, Floats | None]] = [(at, None) for at in analysis.luminosities]
     data_sets += _observed(analysis, tagged, binning)
+    with_estimates = pooled(samples, "background", "template")
     outcomes = [
         Outcome(
             at,
             fit_strength(templates, at, counts),
-            _counting(analysis, samples, at),
+            _counting(analysis, *both, with_estimates, at),
             shortage(templates, at) if counts is None else None,
         )
         for at, counts in data_sets
@@ -134,20 +135,23 @@ def _edges(analysis: Analysis, samples: list[ScoredSample]) -> Floats | None:
 
 
 def _counting(
-    analysis: Analysis, samples: list[ScoredSample], luminosity: float
+    analysis: Analysis,
+    signal: ScoredSample,
+    simulated: ScoredSample,
+    background: ScoredSample,
+    luminosity: float,
 ) -> dict[str, float | None]:
     """Above each fold's threshold. Channels stay apart, or one's background would drown all."""
 
-    def sums(power: int, *roles: str) -> Floats:
-        events = pooled(samples, *roles)
+    def sums(power: int, events: ScoredSample) -> Floats:
         channels = (
             events.summary["region"] if analysis.channels else np.zeros(len(events.keys), int)
         )
         weights = (luminosity * events.weights * events.above_threshold) ** power
         return np.asarray(np.bincount(channels, weights, len(analysis.channels)), float)
 
-    variances = sums(2, "signal"), sums(2, "background")
-    return count_significances(sums(1, "signal"), sums(1, "background", "template"), variances)
+    variances = sums(2, signal), sums(2, simulated)
+    return count_significances(sums(1, signal), sums(1, background), variances)
 
 
 def _experiment(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fourtop.inference.templates import relative_errors
+
 Floats = NDArray[np.float64]
 
 
@@ -27,8 +29,7 @@ class MorphingEvents:
         found = np.zeros(len(self.expected))
         for sums, squares in map(self._sums, mixtures):
             sizes = np.maximum(np.abs(sums), np.sqrt(squares))
-            own = np.divide(np.sqrt(squares), sizes, out=np.zeros_like(sums), where=sizes > 0)
-            found = np.maximum(found, own)
+            found = np.maximum(found, relative_errors(squares, sizes))
         return found
 
     def effective(self, mixture: Floats, change: Floats) -> float:

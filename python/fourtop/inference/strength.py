@@ -72,10 +72,11 @@ def fit_strength(templates: Templates, luminosity: float, counts: Floats | None)
     best = likelihood.best[1]
     covariance = _covariance(likelihood)
     errors = np.sqrt(np.diag(covariance))
+    of_the_sm = replace(templates, change_factors=None).nuisances  # it has no EFT terms
     nuisances = {
         index: Nuisance(name, best[index], errors[index], _impact(likelihood, index, errors[index]))
         for index, name in enumerate(likelihood.nuisances, start=1)
-        if name in replace(templates, change_factors=None).nuisances  # the SM has no EFT terms
+        if name in of_the_sm
     }
     order = sorted(nuisances, key=lambda index: -np.abs(nuisances[index].impact).sum())
 

@@ -31,7 +31,7 @@ def draw(
     rng: np.random.Generator,
 ) -> Floats:
     """Data sets: the counts fluctuate, and so does the centre of every constraint."""
-    means = (gammas * likelihood.evaluate(point).parts).sum(axis=0).clip(0)
+    means = likelihood.evaluate(point).means(gammas)
     nuisances = point[len(likelihood.model.standard) :]
     return np.hstack(
         [

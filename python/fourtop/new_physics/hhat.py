@@ -55,10 +55,10 @@ def study_hhat(analysis: Analysis, tagged: Tagged, inclusive: Inclusive | None) 
         "values": values,
         **{
             key: {
-                at: {method: [row[method][index] for row in rows] for method in rows[0]}
+                at: {method: [row[key][method] for row in rows] for method in rows[0][key]}
                 for at, rows in scans.items()
             }
-            for index, key in enumerate(("significance", "significance_errors"))
+            for key in ("significance", "significance_errors")
         },
         "luminosity_for_evidence": _luminosities(search, changes),
         "limits": dict.fromkeys(search.data_sets)

@@ -76,11 +76,8 @@ def _add_benchmark(
             for at in analysis.luminosities
         }
         significances = {
-            key: {
-                at: {method: pair[index] for method, pair in own.items()}
-                for at, own in found.items()
-            }
-            for index, key in enumerate(("significance", "significance_errors"))
+            key: {at: own[key] for at, own in found.items()}
+            for key in ("significance", "significance_errors")
         }
         study.results["benchmark"].append(row | significances)
         if channel is not None or not analysis.channels:

@@ -171,16 +171,10 @@ class Search:
         likelihood = self._likelihood(change, luminosity, None, channel)
         return asymptotics.discovery_significance(likelihood)
 
-    def significance_error(
-        self, change: Change, luminosity: float, channel: int | None = None
-    ) -> float | None:
-        """From the simulation's statistics, as is the next."""
-        return asymptotics.discovery_error(self._likelihood(change, luminosity, None, channel))
-
     def limit_error(
         self, change_at: Callable[[float], Change | None], limit: float | None, data_set: str
     ) -> float | None:
-        """Of the median expected limit: the spread of its test, over the slope of that."""
+        """Of the median expected limit, from the simulation: its test's spread over its slope."""
         if not limit or not (at := change_at(limit)) or not (near := change_at(_NEAR * limit)):
             return None
         luminosity = self.data_sets[data_set][0]
@@ -202,11 +196,14 @@ class Search:
         return points.best(signal, points.passing(self.standard.in_channel(channel)), luminosity)
 
     def significances(self, change: Change, luminosity: float, channel: int | None = None) -> Json:
-        """By each method, with its error."""
-        count, arguments = self.count(change, luminosity, channel), (change, luminosity, channel)
+        """`significance` and `significance_errors`, each by method."""
+        count = self.count(change, luminosity, channel)
+        likelihood = self._likelihood(change, luminosity, None, channel)
+        value = asymptotics.discovery_significance(likelihood)
+        error = asymptotics.discovery_error(likelihood)
         return {
-            "counting": (count.significance, count.error),
-            "profiled": (self.significance(*arguments), self.significance_error(*arguments)),
+            "significance": {"counting": count.significance, "profiled": value},
+            "significance_errors": {"counting": count.error, "profiled": error},
         }
 
     def workspace(self, change: Change, data_set: str) -> str:

@@ -27,6 +27,7 @@ def study_two_higgs(
 ) -> Study:
     grid, data_sets = sorted(settings.tan_beta), next(iter(searches.values())).data_sets
 
+    @functools.cache
     def change(mass: float, scalars: str, tan_beta: float) -> Change | None:
         mixture = AlignedPoint(mass, tan_beta).change(morphing, scalars)
         return Change(mixture) if mixture is not None and searches[mass].is_sound(mixture) else None

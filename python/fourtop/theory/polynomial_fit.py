@@ -27,10 +27,6 @@ class PolynomialFit:
         miss = np.abs(mixture @ self._design - wanted).max()
         return None if miss > _SPAN_TOLERANCE * np.abs(wanted).max() else mixture
 
-    @property
-    def has_spare_points(self) -> bool:
-        return bool(np.trace(self._design @ self._inverse) < len(self._design) - 0.5)
-
     def misfit(self, weights: Floats) -> int | None:
         """The point that most contradicts the rest, if spare ones do. An event is a row."""
         misfit = np.abs(weights @ (self._design @ self._inverse) - weights).sum(axis=0)
