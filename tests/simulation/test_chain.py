@@ -31,13 +31,25 @@ events = 300
 """
 # Of W → eν, μν and τν, and of a leptonic τ decay, from the Particle Data Group.
 W_TO_LIGHT_LEPTON = 0.1086 * (2 + 0.352)
+# It lingers over the library that two of MadGraph's makefiles build, so that a race always shows.
+LOGGING_ARCHIVER = """\
+#!/bin/sh
+echo "begin $(realpath -m "$2")" >> "$0.log"
+case $2 in *gammaUPC*) sleep 4;; esac
+ar "$@" && echo "end $(realpath -m "$2")" >> "$0.log"
+"""
 
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory, simulate):
     folder = tmp_path_factory.mktemp("chain") / "l'été 50%"
     folder.mkdir()
-    return folder, simulate(TTW, folder)["ttW"]
+    archiver = folder.parent / "ar"
+    archiver.write_text(LOGGING_ARCHIVER)
+    archiver.chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AR", str(archiver))
+        return folder, simulate(TTW, folder)["ttW"]
 
 
 @pytest.fixture
@@ -47,6 +59,13 @@ def copy(first_run, tmp_path):
 
 def trees(folder):
     return {path.name: path.read_bytes() for path in folder.glob("out/samples/*/*.root")}
+
+
+def test_no_two_jobs_write_one_library_at_once(first_run):
+    steps = [line.split() for line in (first_run[0].parent / "ar.log").read_text().splitlines()]
+    assert any("gammaUPC" in library for _, library in steps)
+    by_library = [step for step, _ in sorted(steps, key=lambda line: line[1])]
+    assert by_library == ["begin", "end"] * (len(steps) // 2)
 
 
 def test_the_record_normalises_the_sample_and_says_how_it_was_made(first_run):

@@ -141,6 +141,13 @@ def _matching(output: Path) -> dict[str, float] | None:
     return {"jets": int(jets), "flavours": int(run_card_value(card, "maxjetflavor") or 4)}
 
 
+def _prevent_library_race(output: Path) -> None:
+    """Both makefiles write libgammaUPC.a, and one removes it, so parallel jobs can damage it."""
+    for name in ("Source/makefile", "Source/PDF/makefile"):
+        with (output / name).open("a") as makefile:
+            makefile.write("\n.NOTPARALLEL:\n")
+
+
 def _integrate(
     recipe: Recipe, hard: HardRecipe, shop: Workshop, name: str, parameters: ParamCard, threads: int
 ) -> tuple[float, float]:
@@ -159,6 +166,7 @@ def _integrate(
         hooks = output / "SubProcesses" / "dummy_fct.f"
         stock = hooks.read_text().replace("dummy_cuts", "stock_cuts")
         hooks.write_text(stock + _TOP_VETO.read_text())
+    _prevent_library_race(output)
 
     # Setting the mode builds the pool of workers, so their number comes first.
     options = ["automatic_html_opening False", f"nb_core {threads}", "run_mode 2"]
