@@ -13,7 +13,7 @@ SOURCE = Path(__file__).parents[1]
 PACKAGE = SOURCE / "python" / "fourtop"
 # A part may import only those of earlier rows.
 ORDER = [
-    "errors layout progress ragged code_versions _core _root",
+    "errors interrupts layout progress ragged code_versions _core _root",
     "theory formats pyroot root_build run_folder",
     "catalogue",
     "config cluster",

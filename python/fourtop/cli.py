@@ -6,7 +6,6 @@ import math
 import os
 import shlex
 import shutil
-import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fourtop.errors import ConfigError, FolderError, FourtopError
+from fourtop.interrupts import interruptible
 from fourtop.theory.coefficients import COEFFICIENTS, Coefficient, Point
 
 if TYPE_CHECKING:
@@ -280,10 +280,9 @@ def env() -> None:
 
 
 def main() -> None:
-    # A batch system's signal then also stops the generators and clears their scratch folders.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        app(prog_name="fourtop")
+        with interruptible():
+            app(prog_name="fourtop")
     except FourtopError as error:
         sys.exit("\n".join(f"error: {line}" for line in str(error).splitlines()))
     except MemoryError:

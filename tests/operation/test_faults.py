@@ -59,7 +59,8 @@ def test_a_run_stopped_in_each_stage(folder, quick, quick_run, how):
         run = start_until(folder, pattern)
         run.send_signal(how)
         assert "Traceback" not in run.communicate()[1]
-        assert run.returncode in (-signal.SIGKILL, 130)
+        # Python ends by the signal itself if that came within an `exec`, as when a class is made.
+        assert run.returncode in (-how, 130)
         assert not (folder / "out" / output).exists()
         stamps = {path: path.read_bytes() for path in folder.glob("out/stamps/*")}
         assert stamps.items() > finished.items()
