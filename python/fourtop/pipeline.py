@@ -232,7 +232,7 @@ class Pipeline:
                 (network, Step("train", name, network.settings, _simulated(inputs), outputs))
             )
         if "fit" in self._stages:
-            self._require_counted_bins([n for n, s in steps if not self._folder.is_done(s, True)])
+            self._require_counted_bins(steps)
         if "train" in self._stages:
             self._train_ahead([pair for pair in steps if not self._folder.is_done(pair[1])])
         made: dict[str, str] = {}
@@ -246,11 +246,15 @@ class Pipeline:
                 made |= self._do(applying, functools.partial(self._apply, network))
         return made
 
-    def _require_counted_bins(self, due: list[Network]) -> None:
+    def _require_counted_bins(self, steps: list[tuple[Network, Step]]) -> None:
         """Before the training, which would replace the models that made those bins."""
-        data, names = self._analysis.data, {network.name for network in due}
-        for tagger in data.counts.keys() - data.bins.keys() if data else ():
-            if names & {tagger, layout.AXIS} or tagger not in self._earlier_bins():
+        data = self._analysis.data
+        if not (data and (unnamed := data.counts.keys() - data.bins.keys())):
+            return
+        due = {network.name for network, step in steps if not self._folder.is_done(step, True)}
+        earlier = self._earlier_bins()
+        for tagger in unnamed:
+            if due & {tagger, layout.AXIS} or tagger not in earlier:
                 raise ConfigError(f"{self._file.path}: {other_bins(tagger)}")
 
     def _earlier_bins(self) -> dict[str, str]:

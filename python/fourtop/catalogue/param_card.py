@@ -14,9 +14,14 @@ _PARAMETER = re.compile(
 _COPY = re.compile(r"(?P<head>\s*(?:DECAY\s+)?\d+\s+)\S+(?P<tail>\s*#\s*\S+ : (?P<name>\w+)\s*)")
 
 
+def fortran_float(text: str) -> float:
+    """Fortran may write the exponent with a d, as in 1d0."""
+    return float(text.lower().replace("d", "e"))
+
+
 def _number(text: str) -> float:
     """A width that MadGraph is yet to compute stands as −1."""
-    return float(text.lower().replace("auto", "-1").replace("d", "e"))
+    return -1.0 if text.lower() == "auto" else fortran_float(text)
 
 
 class ParamCard:

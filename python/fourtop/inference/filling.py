@@ -116,9 +116,10 @@ class _Filler:
         return templates
 
     def _signal(self, samples: list[ScoredSample]) -> Process:
-        bins = sum(self._bins(sample, sample.weights) for sample in samples)
+        pairs = [(sample, self.binning.matrix(sample)) for sample in samples]
+        bins = sum(self._bins(sample, matrix, sample.weights) for sample, matrix in pairs)
         change = sum(self._jet_change(sample, lambda s: s.weights) for sample in samples)
-        squares = sum(self.binning.matrix(sample) @ sample.weights**2 for sample in samples)
+        squares = sum(matrix @ sample.weights**2 for sample, matrix in pairs)
         fit = self.analysis.fit
         factors = self._factors(samples[0].name, {"signal rate": fit.signal_uncertainty})
         variance = np.asarray(squares) * fit.signal_statistics
@@ -128,11 +129,11 @@ class _Filler:
         def weights_of(events: ScoredSample) -> Floats:
             return events.point_weights * ~(events.four_top_mass > mass_max)[:, None]
 
-        bins = self._bins(sample, weights_of(sample))
+        bins = self._bins(sample, self.binning.matrix(sample), weights_of(sample))
         return np.moveaxis(self._with_jet_change(bins, self._jet_change(sample, weights_of)), 2, 0)
 
     def _template(self, sample: ScoredSample) -> Process:
-        bins = self._bins(sample, sample.weights)
+        bins = self._bins(sample, self.binning.matrix(sample), sample.weights)
         own = {f"{sample.name} rate": self.analysis.templates[sample.name].uncertainty}
         factors = self._factors(sample.name, own)
         return Process(sample.name, sample.name, bins, np.zeros(bins.shape[1]), factors)
@@ -146,6 +147,7 @@ class _Filler:
         }
         counts = sample.summary["n_b_jets"], sample.summary["n_jets"]
         in_tails = np.column_stack(counts) >= [fit.many_b_jets, fit.many_jets]
+        matrix = self.binning.matrix(sample)
         change = self._jet_change(sample, lambda s: s.weights)
         for pattern in itertools.product((False, True), repeat=2):
             weights = sample.weights * np.all(in_tails == pattern, axis=1)
@@ -155,8 +157,8 @@ class _Filler:
             yield Process(
                 ", ".join([sample.name, *own]),
                 sample.name,
-                self._with_jet_change(self._bins(sample, weights), change),
-                self.binning.matrix(sample) @ weights**2,
+                self._with_jet_change(self._bins(sample, matrix, weights), change),
+                matrix @ weights**2,
                 self._factors(
                     sample.name, {f"{sample.name} rate": fit.background_uncertainty} | own
                 ),
@@ -170,9 +172,8 @@ class _Filler:
         sizes |= {name: rate.uncertainty for name, rate in rates.items() if sample in rate.samples}
         return {name: 1 + size for name, size in sizes.items() if size}
 
-    def _bins(self, sample: ScoredSample, weights: Floats) -> Any:
+    def _bins(self, sample: ScoredSample, matrix: Any, weights: Floats) -> Any:
         """The rows of `Process.bins`. Any columns of the weights come last."""
-        matrix = self.binning.matrix(sample)
         rows = [matrix @ weights] * (1 + 2 * len(self.shapes))
         for name, pair in sample.ratios.items():
             for side, ratios in enumerate(pair):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fourtop.catalogue.param_card import ParamCard
+from fourtop.catalogue.param_card import ParamCard, fortran_float
 from fourtop.errors import DataError
 
 _HEADER_BYTES_MAX = 20_000_000
@@ -161,7 +161,7 @@ def _assignments(place: str, line: str, card: ParamCard | None) -> list[tuple[st
     words = line.partition("#")[0].replace("=", " ").split()[1:]
     try:
         *key, text = (word for word in words if word != "param_card")
-        value = float(text.lower().replace("d", "e"))
+        value = fortran_float(text)
     except ValueError:
         key = []
     if not key:

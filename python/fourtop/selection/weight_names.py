@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fourtop.catalogue import conventions
 from fourtop.catalogue.conventions import Convention
-from fourtop.catalogue.param_card import ParamCard
+from fourtop.catalogue.param_card import ParamCard, fortran_float
 from fourtop.errors import DataError
 from fourtop.selection.weight_files import NamedWeight, WeightFiles, read_weight_files
 from fourtop.theory.coefficients import COEFFICIENTS, Parameter
@@ -80,7 +80,7 @@ def _scales(weights: list[NamedWeight]) -> tuple[dict[int, list[float]], list[in
         text = " ".join([*(f"{k}={v}" for k, v in weight.attributes.items()), weight.text])
         factors = [pattern.search(text) for pattern in _SCALES]
         if all(factors) and not _OTHER_VARIATION.search(text):
-            found[index] = [float(f[1].lower().replace("d", "e")) for f in factors if f]
+            found[index] = [fortran_float(f[1]) for f in factors if f]
             choices[index] = _SCALE_CHOICE.findall(text)[:1]
     # The first variation has the PDF and the dynamical scale with which the events were made.
     usual = next((choices[index] for index in found if found[index] != [1, 1]), None)
