@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from fourtop import _core
-from fourtop.ragged import offsets_of
 from fourtop.selection.events import Events
+from fourtop.selection.ragged import offsets_of
 
 EXAMPLE = Path(str(files("fourtop") / "example"))
 ENTRIES_PER_TREE = 100_000
 
 
 def root_with_delphes() -> Any:
-    from fourtop.pyroot import ROOT
+    from fourtop.runtime.pyroot import ROOT
 
     ROOT.gSystem.Load("libDelphes")
     return ROOT

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from benchmarks import harness
 from benchmarks.harness import OURS, Contender
-from fourtop import analysis_file
-from fourtop.exports import pyhf_json
-from fourtop.exports.channel import CHANGE, STRENGTH, Channel
-from fourtop.exports.stored import StoredLikelihood
+from fourtop.config import analysis_file
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Templates
-from fourtop.pipeline import STAGES, Pipeline
+from fourtop.output.exports import pyhf_json
+from fourtop.output.exports.channel import CHANGE, STRENGTH, Channel
+from fourtop.output.exports.stored import StoredLikelihood
+from fourtop.pipeline.stages import STAGES, Pipeline
 
 Floats = NDArray[np.float64]
 

@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from fourtop import analysis_file
-from fourtop.catalogue.detectors import detector_cards
-from fourtop.config import Cuts
-from fourtop.pipeline import Pipeline
+from fourtop.config import Cuts, analysis_file
+from fourtop.pipeline.stages import Pipeline
+from fourtop.presets.detectors import detector_cards
 from fourtop.selection.event_loop import count_events
 from fourtop.simulation.chunk import Order, generate_hard_events
 from fourtop.simulation.programs import Generators, Workshop, workshop

@@ -20,7 +20,7 @@ import numpy as np
 import uproot
 
 from benchmarks.inputs import EXAMPLE
-from fourtop import analysis_file
+from fourtop.config import analysis_file
 from fourtop.selection.event_loop import count_events
 
 _FILE_ENTRIES, _SELECTED_SHARE = 250_000, 0.1

@@ -12,8 +12,8 @@ import re
 from contextlib import chdir
 from pathlib import Path
 
-from fourtop import analysis_file
-from fourtop.pyroot import ROOT
+from fourtop.config import analysis_file
+from fourtop.runtime.pyroot import ROOT
 
 LEAVES = {
     "Event": ["Weight"],

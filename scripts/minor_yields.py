@@ -14,10 +14,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop import _core, formats
+from fourtop import _core
 from fourtop.config import Cuts, Thresholds
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile
+from fourtop.storage import formats
 
 LUMINOSITY = 140
 DRAWS = 4000

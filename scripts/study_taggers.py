@@ -19,14 +19,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fourtop import analysis_file, layout, progress
-from fourtop.config import Tagger
+from fourtop.config import Tagger, analysis_file
 from fourtop.config.recipes import DEFAULTS, Recipe
 from fourtop.nn import Hypergraphs, columns
+from fourtop.runtime import progress
 from fourtop.selection.samples import load_samples
 from fourtop.simulation.record import read_record
+from fourtop.storage import layout
+from fourtop.taggers.cross_fit import NO_CHECKPOINT, fit_members
 from fourtop.training.bundle import Design
-from fourtop.training.cross_fit import NO_CHECKPOINT, fit_members
 from fourtop.training.labels import Labelled
 from fourtop.training.loop import Task
 from fourtop.training.metrics import Ranking

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fourtop.exports.stored import StoredLikelihood
 from fourtop.inference import toys
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.limits import Finder, Profile, planes
 from fourtop.inference.signal_model import SignalModel
+from fourtop.output.exports.stored import StoredLikelihood
 from fourtop.theory.coefficients import Coefficient
 
 TOYS, STARTS = 2000, 8

@@ -2,8 +2,7 @@ import re
 
 import pytest
 
-from fourtop import analysis_file
-from fourtop.config import Analysis
+from fourtop.config import Analysis, analysis_file
 from fourtop.errors import ConfigError
 
 VALID = """\

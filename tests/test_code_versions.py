@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from fourtop import code_versions
+from fourtop.storage import code_versions
 
 STAGES = "select", "train", "fit", "plot"
 
@@ -16,7 +16,7 @@ STAGES = "select", "train", "fit", "plot"
         ("macros/scan.C", ["plot"]),
         ("inference/toys.py", ["fit", "plot"]),
         ("cpp/likelihood", ["fit", "plot"]),
-        ("training/cross_fit.py", ["train", "fit", "plot"]),
+        ("taggers/cross_fit.py", ["train", "fit", "plot"]),
         ("cpp/selection", list(STAGES)),
     ],
 )

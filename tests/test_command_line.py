@@ -14,10 +14,10 @@ import pytest
 import uproot
 from sklearn.metrics import roc_auc_score
 
-from fourtop.exports import pyhf_json
-from fourtop.exports.channel import Channel
-from fourtop.exports.stored import StoredLikelihood
-from fourtop.report.plots import MACROS
+from fourtop.output.exports import pyhf_json
+from fourtop.output.exports.channel import Channel
+from fourtop.output.exports.stored import StoredLikelihood
+from fourtop.output.report.plots import MACROS
 from support import pyhf_fits
 from support.runs import redone, results_of
 

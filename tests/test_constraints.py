@@ -3,8 +3,8 @@ import re
 import pytest
 
 from fourtop.config import TwoHiggs
-from fourtop.constraints import Constraints, read_constraints
 from fourtop.errors import DataError
+from fourtop.hypotheses.constraints import Constraints, read_constraints
 
 HIGGSBOUNDS = """\
  # generated with HiggsBounds, on a day

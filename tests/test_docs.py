@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from fourtop import analysis_file, config
+from fourtop import config
+from fourtop.config import analysis_file
 
 DOCS = Path(__file__).parents[1] / "docs"
 _WEIGHTS = "".join(f"<weight id='{c}'>set ctt {c}</weight>" for c in (0, 1, -1))

@@ -8,8 +8,8 @@ import pytest
 import torch
 
 import fourtop.example
-from fourtop import _core, analysis_file
-from fourtop.config import Cuts
+from fourtop import _core
+from fourtop.config import Cuts, analysis_file
 from fourtop.errors import DataError
 from fourtop.inference.strength import fit_strength
 from fourtop.inference.templates import Process, Templates

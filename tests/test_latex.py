@@ -1,5 +1,5 @@
-from fourtop.report.latex import to_latex
-from fourtop.report.tables import Table
+from fourtop.output.report.latex import to_latex
+from fourtop.output.report.tables import Table
 
 
 def test_symbols_become_maths_and_the_users_text_stays_text():

@@ -114,7 +114,10 @@ def test_an_observable_of_stored_events_and_its_faults(path, tmp_path):
     ("before", "after"),
     [
         ("import torch", ""),
-        ("from fourtop.pyroot import ROOT; ROOT.gSystem.Load('libDelphes')", "import torch"),
+        (
+            "from fourtop.runtime.pyroot import ROOT; ROOT.gSystem.Load('libDelphes')",
+            "import torch",
+        ),
     ],
 )
 def test_beside_torch_and_libdelphes(before, after):

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from fourtop import run_folder
 from fourtop.errors import FolderError
-from fourtop.run_folder import RunFolder, Step
+from fourtop.storage import run_folder
+from fourtop.storage.run_folder import RunFolder, Step
 
 STEP = Step("fit", "", {"a": 1}, ["input"], ["one", "sub/two"])
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from fourtop.config import Cuts, Sample, SimulatedSample
-from fourtop.exports import pyhf_json
-from fourtop.exports.channel import Channel
-from fourtop.exports.stored import StoredLikelihood
-from fourtop.report import plots, terminal
+from fourtop.output.exports import pyhf_json
+from fourtop.output.exports.channel import Channel
+from fourtop.output.exports.stored import StoredLikelihood
+from fourtop.output.report import plots, terminal
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.samples import load_sample
 from fourtop.simulation.record import read_record

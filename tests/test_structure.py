@@ -11,20 +11,21 @@ import yaml
 
 SOURCE = Path(__file__).parents[1]
 PACKAGE = SOURCE / "python" / "fourtop"
-# A part may import only those of earlier rows.
+# A part may import only those of earlier rows. A module that is listed stands apart from its
+# package.
 ORDER = [
-    "errors interrupts layout progress ragged code_versions _core _root",
-    "theory formats pyroot root_build run_folder",
-    "catalogue",
-    "config cluster",
-    "constraints selection",
-    "nn root_objects consistency",
-    "training analysis_file",
-    "inference simulation rdataframe applying",
-    "exports figures",
-    "new_physics",
-    "results report",
-    "fit_stage",
+    "errors _core _root",
+    "theory storage.code_versions",
+    "runtime presets",
+    "storage config",
+    "selection hypotheses.constraints",
+    "nn config.consistency",
+    "training config.analysis_file",
+    "taggers.families taggers.forest taggers.variables",
+    "training.bundle",
+    "taggers inference simulation rdataframe",
+    "output.root_objects",
+    "output.exports output.figures hypotheses results output",
     "pipeline",
     "cli",
     "__main__ __init__",
@@ -32,19 +33,23 @@ ORDER = [
 RANKS = {name: rank for rank, row in enumerate(ORDER) for name in row.split()}
 
 
+def part_of(module):
+    return ".".join(module[:2]) if ".".join(module[:2]) in RANKS else module[0]
+
+
 def imported_parts(path):
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "fourtop":
-            yield from node.module.split(".")[1:2] or [alias.name for alias in node.names]
+            yield from (part_of([*node.module.split(".")[1:], a.name]) for a in node.names)
 
 
 def test_imports_point_up_the_data_flow():
     backward = {
         f"{path.relative_to(PACKAGE)} imports {other}"
         for path in PACKAGE.rglob("*.py")
-        for part in [path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+        for part in [part_of(path.relative_to(PACKAGE).with_suffix("").parts)]
         for other in imported_parts(path)
-        if other != part and RANKS[other] >= RANKS[part]
+        if RANKS[other] > RANKS[part]
     }
     assert sorted(backward) == []
 

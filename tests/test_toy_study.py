@@ -8,8 +8,8 @@ import pytest
 import uproot
 
 from fourtop.errors import ConfigError
-from fourtop.exports.stored import StoredLikelihood
-from fourtop.report import terminal
+from fourtop.output.exports.stored import StoredLikelihood
+from fourtop.output.report import terminal
 from support import delphes, new_physics, physics, studies
 from support.runs import results_of
 

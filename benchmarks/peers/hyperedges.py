@@ -7,8 +7,8 @@ import awkward as ak
 import numpy as np
 
 from fourtop.nn import Hypergraphs
-from fourtop.ragged import offsets_of
 from fourtop.selection.events import Events
+from fourtop.selection.ragged import offsets_of
 
 _B, _LIGHT, _ELECTRON, _MUON, _MET = range(5)
 

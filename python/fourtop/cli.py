@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fourtop.errors import ConfigError, FolderError, FourtopError
-from fourtop.interrupts import interruptible
+from fourtop.runtime.interrupts import interruptible
 from fourtop.theory.coefficients import COEFFICIENTS, Coefficient, Point
 
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ def _count_threads(asked: int | None) -> int:
 
 
 def _plan(settings: Path | None, tree: str | None) -> "Plan":
-    from fourtop import analysis_file
-    from fourtop.config import Plan
+    from fourtop.config import Plan, analysis_file
 
     plan = analysis_file.load(settings, is_whole=False).plan if settings else Plan(samples={})
     format_ = plan.input.model_copy(update={"tree": tree or plan.input.tree})
@@ -75,14 +74,16 @@ def _add_stage_command(name: str, summary: str) -> None:
         threads: Threads = None,
         cluster: Scheduler = None,
     ) -> None:
-        from fourtop import analysis_file, layout, pipeline
-        from fourtop.report import terminal
-        from fourtop.training.networks import torchrun_rank
+        from fourtop.config import analysis_file
+        from fourtop.output.report import terminal
+        from fourtop.pipeline import stages as pipeline
+        from fourtop.pipeline.networks import torchrun_rank
+        from fourtop.storage import layout
 
         if torchrun_rank() is not None and name != "train":
             raise ConfigError(f"torchrun is for `fourtop train`; run `fourtop {name}` by itself")
         if torchrun_rank():
-            from fourtop.training.spread import join_ranks, leave_ranks
+            from fourtop.pipeline.spread import join_ranks, leave_ranks
 
             join_ranks(None, _count_threads(threads))
             leave_ranks()
@@ -94,7 +95,7 @@ def _add_stage_command(name: str, summary: str) -> None:
         stages = pipeline.STAGES if name == "run" else [name]
         pipeline.Pipeline(file, out, stages, _count_threads(threads), cluster).run()
         if torchrun_rank() == 0:
-            from fourtop.training.spread import leave_ranks
+            from fourtop.pipeline.spread import leave_ranks
 
             leave_ranks()
         if name == "simulate":
@@ -116,8 +117,9 @@ _add_stage_command("plot", "Draw the plots and write report.html.")
 @app.command()
 def search(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads = None) -> None:
     """Try each tagger on a grid of depths, widths and learning rates. It resumes if stopped."""
-    from fourtop import analysis_file, pipeline
-    from fourtop.report import terminal
+    from fourtop.config import analysis_file
+    from fourtop.output.report import terminal
+    from fourtop.pipeline import stages as pipeline
 
     file, stages = analysis_file.load(analysis), ["simulate", "select"]
     found = pipeline.Pipeline(file, out, stages, _count_threads(threads)).search()
@@ -141,8 +143,8 @@ def score(
     threads: Threads = None,
 ) -> None:
     """Score the events of Delphes files that are in the model's signal regions."""
-    from fourtop.applying import score_files
-    from fourtop.selection.inputs import expand
+    from fourtop.pipeline.applying import score_files
+    from fourtop.storage.inputs import expand
 
     rest = _count_threads(threads), mass, _plan(settings, tree).input
     read, selected, scored = score_files(model, expand(files, Path()), out, unseen, *rest)
@@ -160,7 +162,7 @@ def export(
     out: Annotated[Path | None, typer.Option(help="A new file.", show_default="MODEL.onnx")] = None,
 ) -> None:
     """Write a trained H-GNN as an ONNX graph."""
-    from fourtop.applying import export_onnx
+    from fourtop.pipeline.applying import export_onnx
 
     out = out or model.with_suffix(".onnx")
     export_onnx(model, out)
@@ -178,7 +180,7 @@ def workspace(
     observed: Annotated[bool, typer.Option("--observed", help="With the run's data.")] = False,
 ) -> None:
     """Export a likelihood for RooFit, pyhf and Combine, at any coefficients and luminosity."""
-    from fourtop.exports.files import export_again
+    from fourtop.output.exports.files import export_again
 
     if luminosity is not None and not 0 < luminosity <= 100_000:
         raise ConfigError(f"--luminosity: must be above 0 and at most 100000, not {luminosity:g}")
@@ -226,11 +228,11 @@ def cutflow(
     threads: Threads = None,
 ) -> None:
     """Count the events of all the files that pass each cut. Needs no analysis file."""
-    from fourtop import progress
     from fourtop.config import Cuts, Input
-    from fourtop.report import terminal
+    from fourtop.output.report import terminal
+    from fourtop.runtime import progress
     from fourtop.selection.event_loop import count_events, is_nanoaod
-    from fourtop.selection.inputs import expand
+    from fourtop.storage.inputs import expand
 
     plan, sources = _plan(settings, tree), expand(files, Path())
     format_ = plan.input

@@ -8,10 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fourtop import analysis_file
-from fourtop.config import DELPHES, Cuts, Hypergraph, Input, Region
+from fourtop.config import DELPHES, Cuts, Hypergraph, Input, Region, analysis_file
 from fourtop.errors import DataError
-from fourtop.pyroot import ROOT
+from fourtop.runtime.pyroot import ROOT
 from fourtop.selection.dataframe_library import library
 from fourtop.selection.observables import define_observable
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fourtop.exports.channel import Channel
-from fourtop.exports.pyhf_json import search_workspace
 from fourtop.inference.asymptotics import Levels, cls, discovery_significance, upper_limits
 from fourtop.inference.counting import Count, WorkingPoints
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.scored import ScoredSample
 from fourtop.inference.signal_model import SignalModel
+from fourtop.output.exports.channel import Channel
+from fourtop.output.exports.pyhf_json import search_workspace
 from support import pyhf_fits
 from support.templates import counting, random_templates
 

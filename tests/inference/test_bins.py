@@ -8,7 +8,7 @@ from scipy import sparse
 
 from fourtop.config import Fit, Template
 from fourtop.errors import ConfigError, FitError
-from fourtop.inference import paper
+from fourtop.hypotheses.smeft import paper
 from fourtop.inference.binning import choose_binning
 from fourtop.inference.filling import fill_templates
 from fourtop.inference.morphing_events import MorphingEvents

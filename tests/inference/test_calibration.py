@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from fourtop.catalogue.weights import morphing_points
 from fourtop.config import Analysis
+from fourtop.hypotheses.smeft.experiment import Experiment
 from fourtop.inference.counting import count_significances
-from fourtop.inference.experiment import Experiment
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.strength import fit_strength, shortage
+from fourtop.presets.weights import morphing_points
 from fourtop.theory.coefficients import YUKAWA, tth_scale
 from support import templates as models
 from support.scored import measured, sample, samples

@@ -8,14 +8,14 @@ import pytest
 import uproot
 
 from fourtop.errors import FitError, FourtopError
-from fourtop.exports import pyhf_json
-from fourtop.exports.channel import Channel, identifiers
-from fourtop.exports.combine import write_datacard
-from fourtop.exports.files import export_again, write_exports
-from fourtop.exports.roofit import Workspace
-from fourtop.exports.stored import StoredLikelihood
 from fourtop.inference.strength import fit_strength
-from fourtop.pyroot import ROOT
+from fourtop.output.exports import pyhf_json
+from fourtop.output.exports.channel import Channel, identifiers
+from fourtop.output.exports.combine import write_datacard
+from fourtop.output.exports.files import export_again, write_exports
+from fourtop.output.exports.roofit import Workspace
+from fourtop.output.exports.stored import StoredLikelihood
+from fourtop.runtime.pyroot import ROOT
 from fourtop.theory.coefficients import COEFFICIENTS
 from support import pyhf_fits
 from support import templates as models

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourtop.inference.intervals import Scan
-from fourtop.report.tables import describe_limit
+from fourtop.output.report.tables import describe_limit
 
 
 @settings(derandomize=True, deadline=None)

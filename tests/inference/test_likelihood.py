@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourtop.errors import FitError
-from fourtop.inference.measurement import count_significances
+from fourtop.hypotheses.measurement import count_significances
 from fourtop.inference.strength import fit_strength
 from fourtop.theory.coefficients import COEFFICIENTS
 from support import templates as models

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fourtop.catalogue.weights import morphing_points
 from fourtop.config import Analysis
+from fourtop.hypotheses.smeft.experiment import Experiment
+from fourtop.hypotheses.smeft.paper import ChiSquare
 from fourtop.inference import toys
 from fourtop.inference.contours import Region
-from fourtop.inference.experiment import Experiment
 from fourtop.inference.limits import Profile, groups
-from fourtop.inference.paper import ChiSquare
 from fourtop.inference.signal_model import SignalModel
+from fourtop.presets.weights import morphing_points
 from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, YUKAWA
 from fourtop.theory.morphing import Morphing
 from support import templates as models

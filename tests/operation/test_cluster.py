@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 import uproot
 
-from fourtop.cluster import connect
 from fourtop.config import Cuts
 from fourtop.errors import FourtopError
+from fourtop.runtime.cluster import connect
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile
 from support import delphes
@@ -86,7 +86,7 @@ def test_a_workers_fault_names_the_file_and_the_entry(client, tmp_path):
 
 
 def test_workers_with_other_code_are_refused(client, monkeypatch):
-    monkeypatch.setattr("fourtop.cluster.code_version", lambda: "another")
+    monkeypatch.setattr("fourtop.runtime.cluster.code_version", lambda: "another")
     with (
         connect(client.scheduler.address, 1) as cluster,
         pytest.raises(FourtopError, match="another build"),

@@ -16,8 +16,8 @@ from fourtop.config import Cuts, Input, Sample
 from fourtop.errors import DataError
 from fourtop.selection.event_loop import count_events, write_events
 from fourtop.selection.events_file import EventsFile
-from fourtop.selection.inputs import expand
 from fourtop.selection.samples import load_sample
+from fourtop.storage.inputs import expand
 from support import delphes, nanoaod, physics
 
 EVENTS = [

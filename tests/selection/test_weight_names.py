@@ -4,8 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from fourtop import analysis_file
-from fourtop.config import Cuts
+from fourtop.config import Cuts, analysis_file
 from fourtop.errors import FourtopError
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile

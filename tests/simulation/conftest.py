@@ -1,6 +1,6 @@
 import pytest
 
-from fourtop import analysis_file
+from fourtop.config import analysis_file
 from fourtop.simulation.recipe import make_recipe
 from support.simulated import Simulated
 

@@ -6,9 +6,9 @@ import threading
 import numpy as np
 import pytest
 
-from fourtop.catalogue.param_card import ParamCard
 from fourtop.simulation.model import COUPLINGS, install_model
 from fourtop.simulation.programs import Generators, workshop
+from fourtop.theory.param_card import ParamCard
 from support import two_top_scattering
 
 pytestmark = pytest.mark.generators

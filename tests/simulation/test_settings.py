@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fourtop.catalogue import processes
-from fourtop.catalogue.param_card import ParamCard
-from fourtop.catalogue.weights import GENERATION_POINT, morphing_points
 from fourtop.errors import ConfigError
+from fourtop.presets import processes
+from fourtop.presets.weights import GENERATION_POINT, morphing_points
 from fourtop.simulation import cards
 from fourtop.simulation.gridpack import _parameters
 from fourtop.simulation.recipe import model_files
 from fourtop.simulation.user_model import placeholders, require_our_convention
 from fourtop.theory.morphing import Morphing, terms
+from fourtop.theory.param_card import ParamCard
 
 TTH = 'process = "ttH"\n'
 SCALAR = 'process = "tttt"\nrole = "scalar"\n'

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fourtop import analysis_file
-from fourtop.catalogue.processes import PROCESSES
-from fourtop.pipeline import Pipeline
+from fourtop.config import analysis_file
+from fourtop.pipeline.stages import Pipeline
+from fourtop.presets.processes import PROCESSES
 from support.simulated import Simulated
 
 pytestmark = pytest.mark.generators

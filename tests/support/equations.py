@@ -5,7 +5,7 @@ import torch
 from torch.nn import functional as F
 
 from fourtop.nn import Hypergraphs
-from fourtop.ragged import offsets_of
+from fourtop.selection.ragged import offsets_of
 
 
 def convolve(layer, nodes, edges, index, mask=1.0):

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from fourtop.catalogue.weights import default_points
+from fourtop.presets.weights import default_points
 from support import delphes
 
 MASSES = [500, 800]

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fourtop.config import Analysis
-from fourtop.inference import paper
-from fourtop.inference.measurement import Tagged, measure
+from fourtop.hypotheses.measurement import Tagged, measure
+from fourtop.hypotheses.smeft import paper
 from fourtop.inference.scored import ScoredSample
 
 POINTS = [{}, {"ctt": 1}, {"ctt": -1}]

@@ -1,9 +1,10 @@
 """Small analysis files, and their samples as the stages see them."""
 
-from fourtop import analysis_file, layout
-from fourtop.pipeline import Pipeline
+from fourtop.config import analysis_file
+from fourtop.pipeline.stages import Pipeline
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.samples import load_sample
+from fourtop.storage import layout
 
 NANOAOD = '[input]\nformat = "nanoaod"\nbtag_scores = [0.05]\n'
 

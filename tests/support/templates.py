@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import optimize
 
-from fourtop.catalogue.weights import morphing_points
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.limits import Finder, Profile
 from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Process, Templates
+from fourtop.presets.weights import morphing_points
 from fourtop.theory.coefficients import CONTACT
 
 TRUSTING = Finder(lambda point: 1e6, 20)

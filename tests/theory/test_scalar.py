@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fourtop.catalogue.weights import default_points
 from fourtop.errors import MorphingError
-from fourtop.exports.slha import slha
+from fourtop.output.exports.slha import slha
+from fourtop.presets.weights import default_points
 from fourtop.theory.scalar import ScalarMorphing, largest_coupling, pair_width
 from fourtop.theory.two_higgs import AlignedPoint, b_mass, down_couplings, top_couplings
 from support.new_physics import squared

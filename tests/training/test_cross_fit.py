@@ -8,9 +8,9 @@ import torch
 
 from fourtop.config import Analysis, Split
 from fourtop.errors import DataError
+from fourtop.taggers.cross_fit import train_tagger
 from fourtop.training import folds
 from fourtop.training.bundle import Bundle
-from fourtop.training.cross_fit import train_tagger
 from fourtop.training.labels import loss_weights
 from fourtop.training.scores import Scores
 

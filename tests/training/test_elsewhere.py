@@ -12,14 +12,14 @@ import pytest
 import torch
 import uproot
 
-from fourtop.applying import export_onnx, score_files
 from fourtop.config import Analysis, Cuts
 from fourtop.errors import DataError, FolderError
+from fourtop.pipeline.applying import export_onnx, score_files
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile
+from fourtop.taggers.cross_fit import train_tagger
 from fourtop.training import folds
 from fourtop.training.bundle import Bundle
-from fourtop.training.cross_fit import train_tagger
 from support import delphes, physics
 
 EVENTS = delphes.random_events(1500, seed=11, jets=7) + delphes.random_events(30, seed=12, jets=30)

@@ -9,12 +9,12 @@ import torch
 
 from fourtop.config import Analysis
 from fourtop.config.recipes import DEFAULTS, recipe_for
+from fourtop.taggers.cross_fit import NO_CHECKPOINT, train_tagger
+from fourtop.taggers.grid_search import Trials, grid
 from fourtop.training import folds
 from fourtop.training.bundle import Bundle
 from fourtop.training.checkpoints import Checkpoint
-from fourtop.training.cross_fit import NO_CHECKPOINT, train_tagger
 from fourtop.training.loop import Task, fit, learning_rate
-from fourtop.training.search import Trials, grid
 from fourtop.training.trainer import Examples, new_adamw
 
 SMALL = {name: {"width": 16, "depth": 1} for name in DEFAULTS} | {"bdt": {"epochs": 60}}

@@ -4,11 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, PlainValidator, Tag, model_validator
 
-from fourtop.catalogue import processes, values
-from fourtop.catalogue.weights import default_points
 from fourtop.config.input import Input
 from fourtop.config.selection import Thresholds
 from fourtop.config.values import CrossSection, Distinct, Files, Positive, Table
+from fourtop.presets import processes, values
+from fourtop.presets.weights import default_points
 from fourtop.theory.coefficients import PARAMETERS, Parameter
 from fourtop.theory.scalar import LIGHTEST
 

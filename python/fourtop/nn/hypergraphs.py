@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fourtop import _core
-from fourtop.ragged import take_rows
+from fourtop.selection.ragged import take_rows
 
 if TYPE_CHECKING:
     from fourtop.selection.events import Events

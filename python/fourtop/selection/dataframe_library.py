@@ -4,8 +4,8 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from fourtop.pyroot import ROOT
-from fourtop.root_build import load_root_libraries
+from fourtop.runtime.pyroot import ROOT
+from fourtop.runtime.root_build import load_root_libraries
 
 _PACKAGE = Path(__file__).parents[1]
 

@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourtop import _core, formats, progress
-from fourtop.cluster import Cluster
+from fourtop import _core
 from fourtop.config import DELPHES, Cuts, Input, Region
 from fourtop.errors import DataError, MissingRootError
-from fourtop.root_build import load_root_libraries
+from fourtop.runtime import progress
+from fourtop.runtime.cluster import Cluster
+from fourtop.runtime.root_build import load_root_libraries
 from fourtop.selection.cutflow import CutFlow, Tallies
 from fourtop.selection.events_file import EventsFile
-from fourtop.selection.inputs import Source, check_files, name_for_root
 from fourtop.selection.trees import FindNominal, Tree, require_alike, usual_weight
 from fourtop.selection.weight_layout import WeightTable, hidden_nominal
+from fourtop.storage import formats
+from fourtop.storage.inputs import Source, check_files, name_for_root
 
 _WORK = "reading Delphes files"
 load_root_libraries(_WORK)

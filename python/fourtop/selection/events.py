@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core
-from fourtop.ragged import offsets_of, take_rows
+from fourtop.selection.ragged import offsets_of, take_rows
 
 
 @dataclass(frozen=True)

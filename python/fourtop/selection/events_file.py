@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop import _core, formats
+from fourtop import _core
 from fourtop.config import Cuts
 from fourtop.errors import DataError
-from fourtop.ragged import offsets_of
 from fourtop.selection.cutflow import CutFlow
 from fourtop.selection.events import Events
+from fourtop.selection.ragged import offsets_of
+from fourtop.storage import formats
 
 
 class EventsFile:

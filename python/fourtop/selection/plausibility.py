@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fourtop.catalogue.processes import MAIN_PROCESSES, named_like
 from fourtop.config import Analysis
+from fourtop.presets.processes import MAIN_PROCESSES, named_like
 from fourtop.selection.samples import SelectedSample
 from fourtop.theory.weighted import MORPHINGS
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from fourtop import _core
 from fourtop.config import DELPHES, HYPOTHESES, Analysis, Input, Sample
 from fourtop.errors import DataError
-from fourtop.ragged import take_rows
 from fourtop.selection.cutflow import CutFlow
 from fourtop.selection.events import Events
 from fourtop.selection.events_file import EventsFile
+from fourtop.selection.ragged import take_rows
 from fourtop.selection.stored_weights import StoredWeights
 from fourtop.selection.variations import with_scaled_jets
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from fourtop.catalogue.param_card import ParamCard, fortran_float
 from fourtop.errors import DataError
+from fourtop.theory.param_card import ParamCard, fortran_float
 
 _HEADER_BYTES_MAX = 20_000_000
 _TAG = re.compile(r"<weightgroup\b([^>]*)>|<weight\s([^>]*?)(?:/>|>(.*?)</weight>)", re.DOTALL)

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from fourtop.catalogue import conventions
-from fourtop.catalogue.conventions import Convention
-from fourtop.catalogue.param_card import ParamCard, fortran_float
 from fourtop.errors import DataError
+from fourtop.presets import conventions
+from fourtop.presets.conventions import Convention
 from fourtop.selection.weight_files import NamedWeight, WeightFiles, read_weight_files
 from fourtop.theory.coefficients import COEFFICIENTS, Parameter
+from fourtop.theory.param_card import ParamCard, fortran_float
 
 Values = dict[str, float]
 

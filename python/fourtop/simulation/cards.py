@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from fourtop.catalogue.param_card import ParamCard
-from fourtop.catalogue.values import CardValue
-from fourtop.catalogue.weights import SCALE_FACTORS
+from fourtop.presets.values import CardValue
+from fourtop.presets.weights import SCALE_FACTORS
 from fourtop.simulation.recipe import Recipe
+from fourtop.theory.param_card import ParamCard
 
 
 def _run_card_line(key: str) -> re.Pattern[str]:

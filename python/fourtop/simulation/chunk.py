@@ -8,14 +8,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from fourtop import progress
-from fourtop.catalogue.detectors import detector_cards, with_sourced_cards
-from fourtop.catalogue.param_card import ParamCard
 from fourtop.errors import ConfigError, GeneratorError
+from fourtop.presets.detectors import detector_cards, with_sourced_cards
+from fourtop.runtime import progress
 from fourtop.simulation import cards
 from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral
 from fourtop.simulation.programs import SHOWER, Cancel, Generators, Workshop, workshop
 from fourtop.simulation.recipe import Recipe
+from fourtop.theory.param_card import ParamCard
 
 FAILED_LOG = "failed.log"
 _MADGRAPH_SHARE = 0.3

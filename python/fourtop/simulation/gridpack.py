@@ -7,17 +7,17 @@ import tarfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from fourtop import progress
-from fourtop.catalogue import processes
-from fourtop.catalogue.param_card import ParamCard
-from fourtop.catalogue.values import CardValue
 from fourtop.errors import ConfigError
+from fourtop.presets import processes
+from fourtop.presets.values import CardValue
+from fourtop.runtime import progress
 from fourtop.simulation.cards import edit_run_card, run_card_value
 from fourtop.simulation.matrix_elements import build_matrix_elements
 from fourtop.simulation.model import COUPLINGS, couplings_in_use, install_model
 from fourtop.simulation.programs import FORTRAN_FLAGS, Generators, Workshop
 from fourtop.simulation.recipe import INPUTS, HardRecipe, Recipe, unmatched
 from fourtop.simulation.user_model import placeholders
+from fourtop.theory.param_card import ParamCard
 
 PACK, INTEGRAL = "gridpack.tar.gz", "integral.json"
 CARDS = ("process.mg5", "run_card.dat", "param_card.dat")

@@ -4,9 +4,9 @@ import re
 import shutil
 from pathlib import Path
 
-from fourtop.catalogue.param_card import ParamCard
 from fourtop.errors import GeneratorError
 from fourtop.simulation.programs import DATA, Workshop
+from fourtop.theory.param_card import ParamCard
 
 
 def build_matrix_elements(shop: Workshop, parameters: ParamCard, threads: int) -> None:

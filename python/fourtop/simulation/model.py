@@ -4,13 +4,14 @@ import math
 import shutil
 from pathlib import Path
 
+from fourtop import presets
 from fourtop.errors import ConfigError
-from fourtop.simulation.programs import DATA
 from fourtop.simulation.recipe import Recipe, model_files
 
 # In the order of their codes in data/extension.py.
 COUPLINGS = ("ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd", "xiA")
 SCALAR_ID = 9000035
+EXTENSION = Path(presets.__file__).with_name("ufo_extension.py")
 
 
 def install_model(recipe: Recipe, madgraph: Path, target: Path) -> None:
@@ -33,7 +34,7 @@ def _extend_standard_model(recipe: Recipe, standard: Path, target: Path) -> None
     for file in standard.glob("*.py"):
         if file.name not in ("decays.py", "build_restrict.py"):
             shutil.copyfile(file, target / file.name)
-    shutil.copyfile(DATA / "extension.py", target / "extension.py")
+    shutil.copyfile(EXTENSION, target / "extension.py")
     with (target / "__init__.py").open("a") as package:
         package.write("\nimport extension\n\ngauge = [0]  # its Goldstone vertices are the SM's\n")
 

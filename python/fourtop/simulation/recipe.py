@@ -5,13 +5,13 @@ import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fourtop.analysis_file import AnalysisFile
-from fourtop.catalogue import processes, weights
-from fourtop.catalogue.detectors import OWN_DETECTORS
-from fourtop.catalogue.processes import Process
-from fourtop.catalogue.values import CardValue
 from fourtop.config import SimulatedSample
+from fourtop.config.analysis_file import AnalysisFile
 from fourtop.errors import ConfigError
+from fourtop.presets import processes, weights
+from fourtop.presets.detectors import OWN_DETECTORS
+from fourtop.presets.processes import Process
+from fourtop.presets.values import CardValue
 
 # The input scheme of the H-GNN paper, its Eq. 10.
 INPUTS = {

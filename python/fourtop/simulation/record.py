@@ -4,15 +4,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fourtop import formats
-from fourtop.catalogue.detectors import complete_for
-from fourtop.catalogue.processes import FOUR_TOPS_NLO
-from fourtop.catalogue.weights import SCALE_FACTORS
 from fourtop.config import DELPHES, SAME_SIGN_BOUNDS, Sample, SimulatedSample
 from fourtop.errors import GeneratorError
+from fourtop.presets.detectors import complete_for
+from fourtop.presets.processes import FOUR_TOPS_NLO
+from fourtop.presets.weights import SCALE_FACTORS
 from fourtop.simulation.chunk import Chunk
 from fourtop.simulation.gridpack import Integral
 from fourtop.simulation.recipe import Recipe
+from fourtop.storage import formats
 
 _NLO_ENERGY = 13_000
 

@@ -10,18 +10,18 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from fourtop import progress
-from fourtop.catalogue.detectors import detector_cards, with_sourced_cards
-from fourtop.cluster import Cluster
-from fourtop.code_versions import file_digest
 from fourtop.errors import ConfigError
-from fourtop.run_folder import RunFolder, Step
+from fourtop.presets.detectors import detector_cards, with_sourced_cards
+from fourtop.runtime import progress
+from fourtop.runtime.cluster import Cluster
 from fourtop.simulation import cards, gridpack
 from fourtop.simulation.chunk import FAILED_LOG, Chunk, Order, check_detector
 from fourtop.simulation.programs import Generators, Workshop, workshop
 from fourtop.simulation.recipe import Recipe, model_files
 from fourtop.simulation.record import write_record
 from fourtop.simulation.user_model import placeholders, require_our_convention
+from fourtop.storage.code_versions import file_digest
+from fourtop.storage.run_folder import RunFolder, Step
 
 REVISION = 1
 """Stands for the code in the stamps of integrations and chunks, so that no upgrade costs users

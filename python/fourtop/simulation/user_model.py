@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 
-from fourtop.catalogue import conventions
-from fourtop.catalogue.param_card import ParamCard
 from fourtop.errors import ConfigError
+from fourtop.presets import conventions
 from fourtop.simulation.recipe import Recipe
 from fourtop.theory.coefficients import COEFFICIENTS
+from fourtop.theory.param_card import ParamCard
 
 _FIELD = re.compile(r"""\b(name|value|lhablock|lhacode)\s*=\s*['"\[]?\s*([\w.+\-, ]*\w\.?)""")
 _STANDARD_BLOCKS = "MASS", "DECAY", "YUKAWA", "SMINPUTS", "CKMBLOCK", "WOLFENSTEIN"

@@ -12,12 +12,13 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 from torch import nn
 
-from fourtop import _core, formats
+from fourtop import _core
 from fourtop.config import Cuts, Hypergraph, Plan, Split, Table, Tagger
 from fourtop.config.recipes import Shape
 from fourtop.errors import DataError
 from fourtop.selection.events import Events
-from fourtop.training.families import CONDITIONED, FAMILIES, Family, Rows
+from fourtop.storage import formats
+from fourtop.taggers.families import CONDITIONED, FAMILIES, Family, Rows
 from fourtop.training.folds import Folds, count_models
 
 

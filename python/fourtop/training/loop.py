@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from fourtop import progress
 from fourtop.config.recipes import Recipe
 from fourtop.errors import DataError
+from fourtop.runtime import progress
 from fourtop.training.checkpoints import Checkpoint, History
 from fourtop.training.trainer import Examples
 

@@ -8,7 +8,7 @@ import numpy as np
 import uproot
 from numpy.typing import NDArray
 
-from fourtop import formats
+from fourtop.storage import formats
 
 ROW = np.dtype([("key", np.uint64), ("score", np.float64), ("fold", np.int32)])
 

@@ -1,0 +1,1 @@
+"""The models of new physics that an analysis can test."""

@@ -1,0 +1,1 @@
+"""Limits on coefficients in which rates are polynomials."""

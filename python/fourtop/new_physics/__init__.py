@@ -1,1 +1,0 @@
-"""The BSM paper's hypotheses. Each gives its part of results.json, figures and exports."""

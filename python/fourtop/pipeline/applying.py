@@ -1,0 +1,80 @@
+"""A trained model outside its run: on new Delphes files, or exported."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+import uproot
+
+from fourtop import _core
+from fourtop.config import DELPHES, Input
+from fourtop.errors import DataError
+from fourtop.runtime import progress
+from fourtop.selection.events_file import EventsFile
+from fourtop.storage import formats
+from fourtop.storage.inputs import Source
+from fourtop.storage.run_folder import new_output
+from fourtop.taggers.scoring import score_events
+from fourtop.training.bundle import Bundle
+
+
+def score_files(
+    model: Path,
+    files: Sequence[Source],
+    target: Path,
+    unseen: bool,
+    threads: int,
+    mass: float | None = None,
+    input: Input = DELPHES,
+) -> tuple[int, int, int]:
+    """Returns the numbers of events that were read, were in a signal region, and got a score."""
+    from fourtop.selection.event_loop import write_events
+
+    torch.set_num_threads(threads)
+    bundle = Bundle.load(model)
+    if bundle.design.reads_mass != (mass is not None):
+        raise DataError(f"{model}: {'needs' if mass is None else 'takes no'} --mass")
+    cuts = bundle.design.selection
+    with new_output(target) as draft, progress.bar("score", transient=True) as report:
+        write_events(
+            files,
+            cuts,
+            draft.with_name("events.root"),
+            threads,
+            report,
+            input=input,
+            is_one_sample=False,
+        )
+        stored = EventsFile(draft.with_name("events.root"))
+        events, origins = stored.events(), {n: stored.column(n) for n in ("file", "entry")}
+        regions = _core.summarise(events, cuts.selection())["region"]
+        rows = np.lexsort([origins["entry"], origins["file"]])
+        rows = rows[regions[rows] >= 0]
+        events = events.take(rows)
+        columns = {name: column[rows] for name, column in origins.items()} | {
+            "key": events.keys,
+            "region": regions[rows],
+            "weight": stored.column("weight")[rows],
+            "fold": bundle.design.folds(events).scoring(unseen).astype(np.int32),
+            "score": score_events(bundle, events, unseen, mass),
+        }
+        metadata = {
+            "files": stored.metadata["files"],
+            "regions": cuts.selection().regions,
+            "model": str(model.absolute()),
+        }
+        with draft.open("w+b") as stream, uproot.recreate(stream) as file:
+            file["metadata"] = formats.dumps("scored files", metadata)
+            file.mktree("Scores", {name: c.dtype for name, c in columns.items()}).extend(columns)
+    return stored.cutflow.events, len(rows), int(np.isfinite(columns["score"]).sum())
+
+
+def export_onnx(model: Path, target: Path) -> None:
+    from fourtop.taggers.onnx_export import to_onnx
+
+    bundle = Bundle.load(model)
+    if not bundle.design.tagger.startswith("hgnn"):
+        raise DataError(f"{model}: is a {bundle.design.tagger} model; only an H-GNN is exported")
+    with new_output(target) as draft:
+        draft.write_bytes(to_onnx(bundle))

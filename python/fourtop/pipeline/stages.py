@@ -1,0 +1,358 @@
+"""The stages of an analysis, what each depends on, and the files between them.
+
+A stage's code is imported only when it has work to do, so training needs no ROOT and fitting
+needs no torch.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fourtop.config import HYPOTHESES, Analysis, Input, Sample
+from fourtop.config.analysis_file import DATA_SAMPLE, AnalysisFile
+from fourtop.config.fit import other_bins
+from fourtop.errors import ConfigError, DataError, FolderError
+from fourtop.pipeline.networks import Network, networks, torchrun_rank, training_settings
+from fourtop.runtime import progress
+from fourtop.runtime.cluster import Cluster, connect
+from fourtop.selection import plausibility
+from fourtop.selection.events_file import have_the_same_events
+from fourtop.selection.samples import SelectedSample, load_data, load_samples
+from fourtop.selection.weight_layout import WeightTable, decide, hidden_nominal
+from fourtop.simulation.programs import Generators
+from fourtop.simulation.recipe import make_recipe
+from fourtop.simulation.record import read_record
+from fourtop.simulation.stage import record_step, simulate
+from fourtop.storage import formats, layout
+from fourtop.storage.code_versions import file_digest
+from fourtop.storage.inputs import Source, fingerprint, name_for_root
+from fourtop.storage.layout import DATA, JET_SHIFTS, NOMINAL
+from fourtop.storage.run_folder import RunFolder, Step
+
+if TYPE_CHECKING:
+    from fourtop.taggers.scoring import Scorer
+
+STAGES = ("simulate", "select", "train", "fit", "plot")
+
+Work = Callable[[Path, progress.Report], None]
+
+
+def _simulated(events: dict[str, str]) -> dict[str, str]:
+    """Without the data, so that unblinding trains nothing again."""
+    return {name: digest for name, digest in events.items() if name != layout.DATA_EVENTS}
+
+
+class Pipeline:
+    """Runs `stages`. Earlier ones must have been run already, with the same settings."""
+
+    def __init__(
+        self,
+        file: AnalysisFile,
+        out: Path,
+        stages: Collection[str],
+        threads: int,
+        scheduler: str | None = None,
+    ) -> None:
+        self._file = file
+        self._folder = RunFolder(out)
+        self._stages = stages
+        self._threads = threads
+        self._recipes = {name: make_recipe(file, name) for name in file.plan.to_simulate}
+        self._samples = functools.cache(self._load)
+        self._scheduler = scheduler or file.plan.cluster.scheduler
+        self._cluster = functools.cache(self._connect)
+        self._open = ExitStack()
+
+    def _connect(self) -> Cluster | None:
+        """Only once there is work for it."""
+        if not self._scheduler:
+            return None
+        return self._open.enter_context(connect(self._scheduler, self._threads))
+
+    def run(self) -> None:
+        with self._prepared():
+            pass
+
+    @contextmanager
+    def _prepared(self) -> Iterator[dict[str, str]]:
+        """Runs the stages, and holds the folder's lock. Gives the digests of their outputs."""
+        name_for_root(self._folder.path)
+        if "select" in self._stages:
+            self._file.check_inputs()
+        if "fit" in self._stages:
+            self._check_for_the_fit()
+        last = max(map(STAGES.index, self._stages))
+        with self._folder.locked(), self._open:
+            self._simulate()
+            made: dict[str, str] = {}
+            for stage in (self._select, self._train, self._fit, self._plot)[:last]:
+                made |= stage(dict(sorted(made.items())))
+            yield dict(sorted(made.items()))
+
+    def _check_for_the_fit(self) -> None:
+        """So that these faults do not wait for the training."""
+        self._file.constraints()
+        if observables := self._file.plan.observables:
+            from fourtop.selection.observables import check_expressions
+
+            try:
+                check_expressions(observables, self._file.plan.selection)
+            except ConfigError as error:
+                raise ConfigError(f"{self._file.path}: {error}") from None
+
+    def _require(self, step: Step) -> None:
+        if not self._folder.is_done(step, by_any_version=True):
+            raise FolderError(
+                f"{self._folder.path / step.outputs[0]}: missing or out of date; "
+                f"run `fourtop {step.stage}` first, or `fourtop run`"
+            )
+
+    def _do(self, step: Step, work: Work) -> dict[str, str]:
+        if step.stage not in self._stages:
+            self._require(step)
+        elif self._folder.is_done(step):
+            progress.skipped(step.label)
+        else:
+            with self._folder.producing(step) as staging, progress.bar(step.label) as report:
+                work(staging, report)
+        return self._folder.output_digests(step)
+
+    @functools.cached_property
+    def _analysis(self) -> Analysis:
+        simulated = {
+            name: read_record(self._record_path(name), sample)
+            for name, sample in self._file.plan.to_simulate.items()
+        }
+        return self._file.analysis(simulated)
+
+    def _record_path(self, sample: str) -> Path:
+        return self._folder.path / record_step(self._recipes[sample]).outputs[0]
+
+    @property
+    def _variants(self) -> list[str]:
+        """The events that models score besides the nominal ones."""
+        shifts = list(JET_SHIFTS) if self._analysis.systematics.jet_energy_scale else []
+        return shifts + [DATA] * bool(self._analysis.data_files)
+
+    def _load(self, variant: str) -> list[SelectedSample]:
+        analysis, home = self._analysis, self._folder.path
+        if variant == DATA:
+            return [load_data(analysis, home / layout.DATA_EVENTS)]
+        paths = {name: home / layout.events_file(name) for name in analysis.samples}
+        scale = 1 + JET_SHIFTS.get(variant, 0) * analysis.systematics.jet_energy_scale
+        samples = load_samples(analysis, paths, scale)
+        if variant == NOMINAL and (faults := list(plausibility.faults(analysis, samples))):
+            raise DataError("\n".join(f"{self._file.path}: {fault}" for fault in faults))
+        return samples
+
+    def _simulate(self) -> None:
+        recipes, settings = list(self._recipes.values()), self._file.plan.simulation
+        if "simulate" not in self._stages:
+            for recipe in recipes:
+                self._require(record_step(recipe))
+        elif recipes:
+            madgraph = self._file.beside(settings.madgraph) if settings.madgraph else None
+            generators = Generators.find(madgraph, f"{self._file.path}: simulation.madgraph")
+            rest = settings.chunk_events, self._threads, self._cluster
+            simulate(recipes, generators, self._folder, *rest)
+
+    def _select(self, _inputs: dict[str, str]) -> dict[str, str]:
+        analysis, data = self._analysis, self._analysis.data
+        made: dict[str, str] = {}
+        for name, sample in analysis.samples.items():
+            made |= self._select_one(name, sample, layout.events_file(name))
+        if data and analysis.data_files:
+            listed = Sample(role="background", files=data.files, input=data.input, cross_section=1)
+            made |= self._select_one(DATA_SAMPLE, listed, layout.DATA_EVENTS)
+        return made
+
+    def _select_one(self, name: str, sample: Sample, output: str) -> dict[str, str]:
+        cuts, format_ = self._analysis.selection, sample.input or self._analysis.input
+        # A hypothesis's cross sections and generated masses need the rejected events too.
+        keeps_all = sample.role in HYPOTHESES
+        sources: list[Source] = []
+        inputs: object = None
+        names = None
+        if name in self._recipes:
+            sources = [self._record_path(name).with_name(tree) for tree in sample.files]
+            inputs = self._folder.input_digest(record_step(self._recipes[name]))
+        elif sources := self._file.sources_here(name, sample.files):
+            inputs = self._fingerprints(sources, format_)
+            names = sorted(os.path.basename(source) for source in sources)  # noqa: PTH119
+
+        def find_nominal(table: WeightTable) -> int | None:
+            is_named = sample.weight_header is not None
+            return decide(name, sample, table).nominal if is_named else hidden_nominal(table)
+
+        def work(staging: Path, report: progress.Report) -> None:
+            from fourtop.selection.event_loop import write_events
+
+            target, cluster = staging / output, self._cluster()
+            write_events(
+                sources,
+                cuts,
+                target,
+                self._threads,
+                report,
+                input=format_,
+                keeps_all=keeps_all,
+                cluster=cluster,
+                find_nominal=find_nominal,
+            )
+
+        settings = [cuts.model_dump(), format_.model_dump(), sorted(sample.files), keeps_all]
+        if sample.weight_header:
+            settings.append([sample.weight_header.model_dump(), sample.first_weight])
+        step = Step("select", name, settings, inputs, [output])
+        return self._do(replace(step, known={"names": names}, is_same=have_the_same_events), work)
+
+    def _fingerprints(self, sources: list[Source], format_: Input) -> list[object] | None:
+        """None if they cannot be had. Only the selection opens an address."""
+        paths = [source for source in sources if isinstance(source, Path)]
+        addresses = [source for source in sources if isinstance(source, str)]
+        if not all(path.exists() for path in paths):
+            return None
+        if not addresses:
+            return list(map(fingerprint, paths))
+        if "select" not in self._stages:
+            return None
+        from fourtop.selection.event_loop import inspect
+
+        return [*map(fingerprint, paths), *(tree.identity for tree in inspect(addresses, format_))]
+
+    def _train(self, inputs: dict[str, str]) -> dict[str, str]:
+        steps: list[tuple[Network, Step]] = []
+        for network in networks(self._analysis):
+            name, scores = network.name, map(layout.scores_file, network.scores)
+            outputs = [layout.model_file(name), *scores, layout.times_file(name)]
+            steps.append(
+                (network, Step("train", name, network.settings, _simulated(inputs), outputs))
+            )
+        if "fit" in self._stages:
+            self._require_counted_bins(steps)
+        if "train" in self._stages:
+            self._train_ahead([pair for pair in steps if not self._folder.is_done(pair[1])])
+        made: dict[str, str] = {}
+        for network, step in steps:
+            made |= self._do(step, functools.partial(self._train_one, step, network))
+            if self._variants:
+                scored = [layout.scores_file(n, v) for n in network.scores for v in self._variants]
+                settings = [self._analysis.systematics.jet_energy_scale, scored]
+                used = [inputs, made[step.outputs[0]]]
+                applying = Step("train", f"{network.name}, apply", settings, used, scored)
+                made |= self._do(applying, functools.partial(self._apply, network))
+        return made
+
+    def _require_counted_bins(self, steps: list[tuple[Network, Step]]) -> None:
+        """Before the training, which would replace the models that made those bins."""
+        data = self._analysis.data
+        if not (data and (unnamed := data.counts.keys() - data.bins.keys())):
+            return
+        due = {network.name for network, step in steps if not self._folder.is_done(step, True)}
+        earlier = self._earlier_bins()
+        for tagger in unnamed:
+            if due & {tagger, layout.AXIS} or tagger not in earlier:
+                raise ConfigError(f"{self._file.path}: {other_bins(tagger)}")
+
+    def _earlier_bins(self) -> dict[str, str]:
+        """The `bins_id` of each tagger in the folder's results."""
+        path = self._folder.path / layout.RESULTS
+        try:
+            taggers = formats.loads("results", path.read_text(errors="replace"), path)["taggers"]
+        except (FileNotFoundError, DataError):
+            return {}
+        return {name: tagger["bins_id"] for name, tagger in taggers.items()}
+
+    def _train_ahead(self, steps: list[tuple[Network, Step]]) -> None:
+        if steps or torchrun_rank() is not None:
+            from fourtop.pipeline import spread
+
+            due = [(network, self._folder.checkpoints(step).absolute()) for network, step in steps]
+            n_events = sum(len(sample.events) for sample in self._samples(NOMINAL))
+            work = spread.Work(self._analysis, self._folder.path.absolute(), due)
+            spread.train_ahead(work, n_events, self._threads)
+
+    def _scorer(self, staging: Path) -> "Scorer":
+        from fourtop.taggers.scoring import score_on, score_samples
+
+        cluster = self._cluster()
+        return functools.partial(score_on, cluster, staging) if cluster else score_samples
+
+    def _train_one(
+        self, step: Step, network: Network, staging: Path, report: progress.Report
+    ) -> None:
+        from fourtop.pipeline.train import train
+
+        rest = self._threads, self._scorer(staging), self._folder.checkpoints(step), staging, report
+        train(self._analysis, network, self._samples(NOMINAL), *rest)
+
+    def _apply(self, network: Network, staging: Path, report: progress.Report) -> None:
+        from fourtop.pipeline.train import apply
+
+        rest = self._threads, self._scorer(staging), self._folder.path, staging, report
+        apply(network, self._variants, self._samples, *rest)
+
+    def search(self) -> dict[str, list[dict[str, Any]]]:
+        """Each tagger's trials. The stages, which end with `select`, run first."""
+        from fourtop.taggers.grid_search import Trials, grid
+        from fourtop.training.checkpoints import Checkpoint
+
+        found: dict[str, list[dict[str, Any]]] = {}
+        with self._prepared() as inputs:
+            for tagger in self._analysis.taggers:
+                trials = Trials(self._analysis, tagger, self._samples(NOMINAL), self._threads)
+                for point in grid(self._analysis, tagger):
+                    name = "-".join(map(str, [tagger, *point.values()]))
+                    settings = training_settings(self._analysis, tagger, **point)
+                    step = Step(
+                        "search", name, settings, _simulated(inputs), [f"search/{name}.json"]
+                    )
+                    path = self._folder.path / step.outputs[0]
+                    if not self._folder.is_done(step):
+                        with (
+                            self._folder.resumable(step) as checkpoints,
+                            self._folder.producing(step) as staging,
+                            progress.bar(step.label) as report,
+                        ):
+                            trial = trials.run(point, Checkpoint(checkpoints), report)
+                            (staging / step.outputs[0]).write_text(formats.dumps("search", trial))
+                    found.setdefault(tagger, []).append(
+                        formats.loads("search", path.read_text(), path)
+                    )
+        return found
+
+    def _fit(self, inputs: dict[str, str]) -> dict[str, str]:
+        constraints = self._file.constraints() if "fit" in self._stages else None
+
+        def work(staging: Path, report: progress.Report) -> None:
+            from threadpoolctl import threadpool_limits
+
+            from fourtop.pipeline.fit import fit
+            from fourtop.training.scores import Scores
+
+            def scores_of(name: str, variant: str) -> Scores:
+                return Scores.load(self._folder.path / layout.scores_file(name, variant))
+
+            samples = {name: self._samples(name) for name in (NOMINAL, *self._variants)}
+            analysis = self._analysis.with_bins(self._earlier_bins())
+            with threadpool_limits(1, "blas"):  # or the last bits of its sums follow the threads
+                fit(analysis, samples, scores_of, constraints, staging, self._threads, report)
+
+        outputs = [layout.RESULTS, layout.CONTOURS, layout.HISTOGRAMS]
+        table = self._file.constraints_path
+        # Where only the plots are drawn, the table need not be.
+        used = None if table and not table.exists() else [inputs, table and file_digest(table)]
+        step = Step("fit", "", self._analysis.settings(), used, outputs, known={"stages": inputs})
+        return self._do(step, work)
+
+    def _plot(self, inputs: dict[str, str]) -> dict[str, str]:
+        def work(staging: Path, report: progress.Report) -> None:
+            from fourtop.output.report.page import write_report
+
+            write_report(self._folder.path, staging, report)
+
+        return self._do(Step("plot", "", None, inputs, [layout.PAGE]), work)

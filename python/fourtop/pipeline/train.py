@@ -1,0 +1,68 @@
+"""The `train` stage's two steps: training one model, and scoring other events with it."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+
+from fourtop.config import Analysis
+from fourtop.pipeline.networks import Network
+from fourtop.runtime import progress
+from fourtop.selection.samples import SelectedSample
+from fourtop.storage import layout
+from fourtop.taggers.cross_fit import train_tagger
+from fourtop.taggers.ratios import ratio_problem
+from fourtop.taggers.scoring import Scorer
+from fourtop.training.bundle import Bundle
+from fourtop.training.checkpoints import Checkpoint
+from fourtop.training.scores import Scores
+
+
+def train(
+    analysis: Analysis,
+    network: Network,
+    samples: list[SelectedSample],
+    threads: int,
+    score: Scorer,
+    checkpoints: Path,
+    target: Path,
+    report: progress.Report,
+) -> None:
+    torch.set_num_threads(threads)
+    rest = Checkpoint(checkpoints), report
+    if network.tagger:
+        bundle, scores, seconds = train_tagger(
+            analysis, network.tagger, samples, threads, *rest, score
+        )
+        scores.save(target / layout.scores_file(network.name))
+    else:
+        bundle, histories = ratio_problem(analysis, network.name, samples).solve(*rest)
+        seconds = sum(history.seconds for history in histories)
+        summary = {"validation_losses": [history.losses for history in histories]}
+        for name, mass in network.scores.items():
+            scores = Scores(score(bundle, samples, mass), [], summary)
+            scores.save(target / layout.scores_file(name))
+    bundle.save(target / layout.model_file(network.name))
+    times = {"seconds": round(seconds, 1), "threads": threads}
+    (target / layout.times_file(network.name)).write_text(json.dumps(times))
+
+
+def apply(
+    network: Network,
+    variants: list[str],
+    samples_of: Callable[[str], list[SelectedSample]],
+    threads: int,
+    score: Scorer,
+    run: Path,
+    target: Path,
+    report: progress.Report,
+) -> None:
+    torch.set_num_threads(threads)
+    bundle = Bundle.load(run / layout.model_file(network.name))
+    for index, variant in enumerate(variants):
+        for name, mass in network.scores.items():
+            thresholds = Scores.load(run / layout.scores_file(name)).thresholds
+            scores = Scores(score(bundle, samples_of(variant), mass), thresholds, {})
+            scores.save(target / layout.scores_file(name, variant))
+        report((index + 1) / len(variants))

@@ -1,0 +1,1 @@
+"""The physics that fourtop knows by name: coefficients, processes, detectors and conventions."""

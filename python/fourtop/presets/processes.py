@@ -1,0 +1,139 @@
+"""The processes that a sample can name, as MadGraph's process lines."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import combinations_with_replacement
+from typing import Literal
+
+from fourtop.presets.values import CardValue
+
+FOUR_TOPS_NLO = 12.0  # fb, at 13 TeV
+_FOUR_TOPS_LO = 9.56
+
+DEFINITIONS = (
+    "define lep+ = e+ mu+ ta+",
+    "define lep- = e- mu- ta-",
+    "define top = t t~",
+    "define w = w+ w-",
+)
+_LINE = re.compile(r"[\w+\-~ ><=^,()/$@|{}]+", re.ASCII)
+_FIVE_FLAVOURS = "no_b_mass"
+
+# MadGraph's own cuts would remove events that the selection accepts. The one on the mass of a
+# lepton pair has to stay, because of the photon's pole.
+_LOOSE_LEPTONS = {"ptl": 0, "etal": -1, "drll": 0, "drjl": 0, "mmll": 10}
+_ANY_JET = {"ptj": 0, "etaj": -1}
+_SOFT_B = {"ptb": 10}
+# Apart, since MadGraph cannot cut on the masses of same-flavour pairs in a group of mixed flavours.
+_FOUR_LEPTONS = [
+    f"{a}+ {a}- {b}+ {b}- / h" for a, b in combinations_with_replacement(["e", "mu", "ta"], 2)
+]
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str | None  # None for the user's own lines
+    lines: tuple[str, ...]
+    k_factor: float = 1.0
+    run_card: Mapping[str, CardValue] = field(default_factory=dict)
+    restriction: str = "default"
+    can_match: bool = False
+    has_same_sign_leptons: bool = True
+    vetoes_tops: bool = False  # of a W and a b among the final particles
+    survey: Literal["fine", "rough", "sparse"] = "rough"  # of the integration
+    cross_section: float = 0  # roughly, in fb; 0 where it is not needed
+
+    def with_jets(self, count: int) -> list[str]:
+        """The lines with up to `count` more partons."""
+        cut = [re.split(r"(?= /)", line, maxsplit=1) for line in self.lines]
+        return [
+            "".join([particles, " j" * n, *rest])
+            for n in range(count + 1)
+            for particles, *rest in cut
+        ]
+
+
+def _pp(*final_states: str) -> tuple[str, ...]:
+    return tuple(f"p p > {final_state}" for final_state in final_states)
+
+
+# `/ h` leaves H → ττ to the samples that have a Higgs boson, and `$ t t~` on-shell tops to theirs.
+_MAIN = [
+    Process("tttt", _pp("t t~ t t~ QED<=2"), FOUR_TOPS_NLO / _FOUR_TOPS_LO),
+    Process("ttW", _pp("t t~ w"), 1.5, can_match=True),
+    Process("ttZ", _pp("t t~ lep+ lep- / h"), 1.4, _LOOSE_LEPTONS, can_match=True),
+    Process("ttH", _pp("t t~ h"), 1.28, can_match=True),
+]
+_MINOR = [
+    Process("ttgamma", _pp("t t~ a"), run_card={"pta": 10}, has_same_sign_leptons=False),
+    Process("ttVV", _pp("t t~ w+ w-", "t t~ w z", "t t~ z z")),
+    Process("tZ", _pp("top lep+ lep- j / h"), 1, _LOOSE_LEPTONS | _ANY_JET, _FIVE_FLAVOURS),
+    Process("tH", _pp("top h j", "top h w"), 1, _ANY_JET, _FIVE_FLAVOURS),
+    Process("tWZ", _pp("top w lep+ lep- / h"), 1, _LOOSE_LEPTONS, _FIVE_FLAVOURS),
+    Process("VV", _pp("w lep+ lep- / h", *_FOUR_LEPTONS), 1, _LOOSE_LEPTONS),
+    Process("VVV", _pp("w+ w- w", "w+ w- z", "w z z", "z z z")),
+    Process("ttt", _pp("t t~ top j", "t t~ top w"), 1, _ANY_JET, _FIVE_FLAVOURS),
+    Process("WWWbb", _pp("w+ w- w b b~ $ t t~"), run_card=_SOFT_B, vetoes_tops=True),
+    Process("ZWbb", _pp("w lep+ lep- b b~ / h $ t t~"), run_card=_LOOSE_LEPTONS | _SOFT_B),
+    # It has hundreds of channels: even the rough survey takes hours.
+    Process("WWZbb", _pp("w+ w- z b b~ $ t t~"), 1, _SOFT_B, vetoes_tops=True, survey="sparse"),
+]
+# In fb at 13 TeV, from docs/simulation.md. This ttZ has every decay, as users' samples may.
+_CROSS_SECTIONS = {"tttt": _FOUR_TOPS_LO, "ttW": 350, "ttZ": 590, "ttH": 400, "ttgamma": 2080}
+_CROSS_SECTIONS |= {"ttVV": 12, "tZ": 88, "tH": 74, "tWZ": 14, "VV": 3540, "VVV": 220, "ttt": 1.7}
+_NAMED = [
+    replace(process, cross_section=_CROSS_SECTIONS.get(str(process.name), 0))
+    for process in (*(replace(main, survey="fine") for main in _MAIN), *_MINOR)
+]
+MAIN_PROCESSES = [str(process.name) for process in _MAIN]
+PROCESSES = {str(process.name).lower(): process for process in _NAMED}
+
+
+def named_like(sample: str) -> Process | None:
+    """The process that a sample's name starts with, as ttW_jets does."""
+    return PROCESSES.get(re.split(r"[_.+-]", sample.lower())[0])
+
+
+def checked(process: object) -> str | list[str]:
+    """The value of the key `process`."""
+    if not isinstance(process, str | list) or not all(isinstance(line, str) for line in process):
+        raise ValueError('must be a name such as "ttH", or MadGraph lines in quotes')
+    find(process)
+    return process
+
+
+def find(process: str | list[str]) -> Process:
+    """A process by its name, or from the user's lines. Raises ValueError with the cause."""
+    if isinstance(process, str) and ">" not in process:
+        wanted = process.strip().lower().replace("γ", "gamma")
+        if wanted in PROCESSES:
+            return PROCESSES[wanted]
+        close = difflib.get_close_matches(wanted, PROCESSES, n=1, cutoff=0.75)
+        advice = f"Did you mean {PROCESSES[close[0]].name}? " if close else ""
+        names = ", ".join(str(known.name) for known in _NAMED)
+        raise ValueError(
+            f"no process is named {process!r:.60}. {advice}The names are {names}. "
+            'Or give MadGraph lines, such as "p p > t t~ z"'
+        )
+    given = process.splitlines() if isinstance(process, str) else process
+    lines = tuple(_checked_line(line) for line in given if line.strip())
+    if all(line.startswith("define ") for line in lines):
+        raise ValueError('needs a process line, such as "p p > t t~ z"')
+    return Process(None, lines, survey="fine")
+
+
+def _checked_line(line: str) -> str:
+    """The line without its command. Nothing that passes can start another one."""
+    line = re.sub("^(generate|add process) ", "", " ".join(line.split()))
+    if "[" in line:
+        raise ValueError(f"{line!r:.80} asks for loops; fourtop generates at leading order")
+    if "^2" in line:
+        raise ValueError(
+            f"{line!r:.80} keeps a part of the squared amplitude, which is no rate to decay by; "
+            "use a morphing sample to separate the terms"
+        )
+    if not _LINE.fullmatch(line) or not (line.startswith("define ") or ">" in line):
+        raise ValueError(f"{line!r:.80} is neither a MadGraph process nor a `define` line")
+    return line

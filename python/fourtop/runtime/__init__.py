@@ -1,0 +1,1 @@
+"""What any stage runs with: progress bars, interrupts, a cluster and ROOT."""

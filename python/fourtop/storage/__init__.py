@@ -1,0 +1,1 @@
+"""The files of a run: their names, their versions and their stamps."""

@@ -1,0 +1,1 @@
+"""The families of taggers, and their training on every fold."""
