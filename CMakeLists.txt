@@ -24,8 +24,9 @@ find_package(pybind11 CONFIG REQUIRED)
 find_package(ROOT 6.34 QUIET CONFIG COMPONENTS ROOTDataFrame)
 
 add_library(fourtop_physics SHARED
-  cpp/event/cuts.cpp cpp/event/input.cpp cpp/event/key.cpp cpp/event/regions.cpp
-  cpp/event/summary.cpp
+  cpp/event/cuts.cpp cpp/event/expression.cpp cpp/event/input.cpp cpp/event/key.cpp
+  cpp/event/operations.cpp cpp/event/presets.cpp cpp/event/regions.cpp cpp/event/summary.cpp
+  cpp/event/variation.cpp
   cpp/hypergraph/batch.cpp cpp/hypergraph/edges.cpp cpp/hypergraph/features.cpp
   cpp/hypergraph/invariant_features.cpp)
 target_compile_features(fourtop_physics PUBLIC cxx_std_20)

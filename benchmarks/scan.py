@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from benchmarks import harness
 from benchmarks.harness import OURS, Contender
 from fourtop.config import analysis_file
+from fourtop.hypotheses.search import TestedChange
 from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.templates import Templates
 from fourtop.output.exports import pyhf_json
-from fourtop.output.exports.channel import CHANGE, STRENGTH, Channel
+from fourtop.output.exports.channel import STRENGTH, Channel
 from fourtop.output.exports.stored import StoredLikelihood
 from fourtop.pipeline.stages import STAGES, Pipeline
 
@@ -32,9 +33,14 @@ def _pyhf_scan(templates: Templates) -> Callable[[], Floats]:
     channel = Channel(templates, _LUMINOSITY, templates.asimov(_LUMINOSITY))
     spec = pyhf_json.workspace(channel, {})
     samples = spec["channels"][0]["samples"]
-    samples[:] = [sample for sample in samples if sample["name"] != CHANGE]
-    for power, bins in list(enumerate(SignalModel.of(templates, ["ctt"]).changes(templates)))[1:]:
-        sample = pyhf_json.search_workspace(channel, bins, 1)["channels"][0]["samples"][0]
+    (change,) = (sample for sample in samples if sample["name"].endswith("_change"))
+    samples.remove(change)
+    (response,) = templates.responses
+    mixtures = RateModel.of(templates, ["ctt"]).mixtures[response.sample]
+    for power in (1, 2):
+        term = RateModel.of_change(templates, mixtures[power])
+        tested = TestedChange(templates, term, _LUMINOSITY, channel.data)
+        sample = pyhf_json.search_workspace(tested)["channels"][0]["samples"][0]
         sample["name"] = sample["modifiers"][0]["name"] = f"power{power}"
         samples.append(sample)
     pyhf.set_backend("jax")
@@ -66,7 +72,7 @@ def run(folder: Path, threads: int, rounds: int) -> dict[str, Any]:
     file = analysis_file.load(Path(str(files("fourtop") / "example" / "analysis.toml")))
     Pipeline(file, folder, STAGES[:-1], threads).run()
     templates = StoredLikelihood.load(folder / "likelihoods" / "hgnn.json").templates
-    model = SignalModel.of(templates, ["ctt"])
+    model = RateModel.of(templates, ["ctt"])
     likelihood = Likelihood(templates, model, _LUMINOSITY, threads=threads)
     ours, theirs = functools.partial(likelihood.deviance, _VALUES[:, None]), _pyhf_scan(templates)
     np.testing.assert_allclose(theirs(), ours(), rtol=1e-3, atol=1e-3)

@@ -11,7 +11,7 @@ from fourtop.config import Cuts, analysis_file
 from fourtop.pipeline.stages import Pipeline
 from fourtop.presets.detectors import detector_cards
 from fourtop.selection.event_loop import count_events
-from fourtop.simulation.chunk import Order, generate_hard_events
+from fourtop.simulation.chunk import ChunkOrder, generate_hard_events
 from fourtop.simulation.programs import Generators, Workshop, workshop
 from fourtop.simulation.recipe import make_recipe
 
@@ -44,7 +44,9 @@ def run(folder: Path, threads: int, rounds: int) -> dict[str, Any]:
     stock, *changes = (card.read_text() for card in detector_cards("cms", generators.stock_cards))
 
     def steered(shop: Workshop, seed: int, tree: Path) -> None:
-        tree.write_bytes(Order(recipe, generators, setup.parent, _CHUNK, seed).fill(shop.cancel)[0])
+        tree.write_bytes(
+            ChunkOrder(recipe, generators, setup.parent, _CHUNK, seed).fill(shop.cancel)[0]
+        )
 
     def plain(card: str) -> Callable[[Workshop, int, Path], None]:
         def chain(shop: Workshop, seed: int, tree: Path) -> None:

@@ -16,8 +16,6 @@ void bins(const char* folder = "out", const char* target = "") {
     const std::string place = "fit/" + tagger + "/";
     TCanvas& canvas = new_canvas("bins_" + tagger, 800, 720);
     auto *total = run.get<TH1>(place + "total"), *data = run.get<TH1>(place + "data");
-    const std::string second =
-        total->GetTitle() == std::string("ht") ? "H_{T} [GeV]" : "the learned axis";
     total->SetFillColor(kGray + 3);
     total->SetFillStyle(3004);
     total->SetLineWidth(0);
@@ -40,7 +38,7 @@ void bins(const char* folder = "out", const char* target = "") {
       process->SetFillColor(colour(count++));
       process->SetLineColor(kBlack);
       stack->Add(process);
-      legend->AddEntry(process, name.c_str(), "f");
+      legend->AddEntry(process, run.sample(name).c_str(), "f");
     }
     legend->AddEntry(total, "Fit #pm 1#sigma", "f");
     legend->AddEntry(data, data->GetTitle(), "ep");
@@ -67,14 +65,21 @@ void bins(const char* folder = "out", const char* target = "") {
         shown->SetBinContent(bin, shown->GetBinContent(bin) / total->GetBinContent(bin));
       }
     }
-    band->SetTitle((";Lower edges of the score and of " + second + ";Data / fit").c_str());
+    band->SetTitle((";" + run.text(place + "axis", "Lower edges of the score and the second axis") +
+                    ";Data / fit")
+                       .c_str());
     band->SetMinimum(0);
     band->SetMaximum(std::max(2.1, 1.2 * ratio->GetMaximum()));
     band->GetXaxis()->LabelsOption("v");
     band->SetNdivisions(503, "Y");
     std::size_t longest = 1;
     for (const TObject* label : *total->GetXaxis()->GetLabels()) {
-      longest = std::max(longest, std::string(label->GetName()).size());
+      // ROOT's markup takes no room.
+      const TString text = TString(label->GetName())
+                               .ReplaceAll("#geq", ">")
+                               .ReplaceAll("_{", "")
+                               .ReplaceAll("}", "");
+      longest = std::max<std::size_t>(longest, text.Length());
     }
     band->SetLabelSize(std::min({0.1, 3.0 / total->GetNbinsX(), 1.05 / longest}), "X");
     band->SetLabelSize(0.09, "Y");

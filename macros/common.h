@@ -33,26 +33,15 @@ inline int line_style(std::size_t index) {
   return styles[index % std::size(styles)];
 }
 
-inline std::string symbol(const std::string& coefficient) {
-  static const std::map<std::string, std::string> symbols{
-      {"ctt", "c_{tt}"},      {"cQQ1", "c_{QQ}^{1}"}, {"cQt1", "c_{Qt}^{1}"},
-      {"cQt8", "c_{Qt}^{8}"}, {"ctHRe", "Re c_{tH}"}, {"ctHIm", "Im c_{tH}"}};
-  return symbols.at(coefficient);
-}
-
-inline std::string axis_title(const std::string& coefficient) {
-  return symbol(coefficient) + " [TeV^{#minus2}]";
-}
-
 inline std::string data_label(const std::string& luminosity) {
   return luminosity + " fb^{#minus1}";
 }
 
 inline std::string method_label(const std::string& key) {
   static const std::map<std::string, std::string> labels{
-      {"likelihood", "Likelihood"},           {"wilks", "Wilks' thresholds"},
-      {"profiled", "Others profiled"},        {"linear", "Linear only"},
-      {"four_tops_alone", "Four tops alone"}, {"paper", "Paper's #chi^{2}"}};
+      {"likelihood", "Likelihood"},        {"wilks", "Wilks' thresholds"},
+      {"profiled", "Others profiled"},     {"linear", "Linear only"},
+      {"four_tops_alone", "Signal alone"}, {"paper", "Paper's #chi^{2}"}};
   return labels.count(key) ? labels.at(key) : key;
 }
 
@@ -116,6 +105,24 @@ class Run {
   }
 
   std::string text(const std::string& name) const { return file_->Get(name.c_str())->GetName(); }
+
+  /// Files of earlier releases have no labels, so the names stand for them.
+  std::string text(const std::string& name, const std::string& otherwise) const {
+    return has(name) ? text(name) : otherwise;
+  }
+  std::string signal() const { return text("signal", "Signal"); }
+  std::string sample(const std::string& name) const { return text("labels/samples/" + name, name); }
+  std::string symbol(const std::string& coefficient) const {
+    return text("labels/coefficients/" + coefficient, coefficient);
+  }
+  /// In brackets after a space, if it has one.
+  std::string unit(const std::string& coefficient) const {
+    const std::string own = text("labels/units/" + coefficient, "");
+    return own.empty() ? "" : " [" + own + "]";
+  }
+  std::string axis_title(const std::string& coefficient) const {
+    return symbol(coefficient) + unit(coefficient);
+  }
 
   std::string luminosity() const { return data_label(text("luminosity")); }
 

@@ -1,7 +1,24 @@
-// Each pair of contact coefficients, the paper's Figs. 5 and 6:  root -l 'macros/contours.C("out")'
+// Pairs of coefficients, the paper's Figs. 5 and 6:  root -l 'macros/contours.C("out")'
 #pragma once
 
 #include "panels.h"
+
+namespace fourtop_plots {
+
+/// Up to three, with no coefficient in common.
+inline std::vector<std::string> planes_apart(const std::vector<std::string>& planes) {
+  std::vector<std::string> chosen;
+  std::set<std::string> used;
+  for (const std::string& plane : planes) {
+    const std::string x = plane.substr(0, plane.find(',')), y = plane.substr(x.size() + 1);
+    if (used.count(x) || used.count(y) || chosen.size() == 3) continue;
+    used.insert({x, y});
+    chosen.push_back(plane);
+  }
+  return chosen;
+}
+
+}  // namespace fourtop_plots
 
 void contours(const char* folder = "out", const char* target = "") {
   using namespace fourtop_plots;
@@ -10,7 +27,7 @@ void contours(const char* folder = "out", const char* target = "") {
   for (const std::string& tagger : run.list("contour")) {
     const std::string ours = "contour/" + tagger + "/likelihood/",
                       papers = "contour/" + tagger + "/paper/";
-    const auto planes = contact_planes(run, "contour/" + tagger + "/likelihood");
+    const auto planes = run.list("contour/" + tagger + "/likelihood");
     if (planes.empty()) continue;
     auto sets = run.list(ours + planes[0]);
     const bool has_data = sets.back() == "observed";
@@ -27,10 +44,9 @@ void contours(const char* folder = "out", const char* target = "") {
     run.save(levels.canvas());
 
     if (has_data) sets.pop_back();
-    const std::set<std::string, std::greater<>> outermost{planes.front(), planes.back()};
-    Panels later("luminosities_" + tagger, outermost.size(), sets.size(),
-                 tagger + ", expected 95%");
-    for (const std::string& plane : outermost) {
+    const auto apart = planes_apart(planes);
+    Panels later("luminosities_" + tagger, apart.size(), sets.size(), tagger + ", expected 95%");
+    for (const std::string& plane : apart) {
       std::vector<Curve> curves;
       for (std::size_t i = 0; i < sets.size(); ++i) {
         curves.push_back(

@@ -38,14 +38,37 @@ inline void draw_bands(const TGraph& ends, double y, double height, Range x) {
   }
 }
 
+/// The power of ten that brings each row's limit nearest to the middle one's.
+inline std::map<std::string, double> row_scales(const Run& run, const std::string& place,
+                                                const std::vector<std::string>& rows) {
+  std::map<std::string, double> scales;
+  std::vector<double> sizes;
+  for (const std::string& row : rows) {
+    if (!run.has(place + row)) continue;
+    const std::unique_ptr<TGraph> bar(run.get<TGraph>(place + row));
+    for (int point = 0; point < bar->GetN(); ++point) {
+      for (const double end : {bar->GetPointX(point), bar->GetPointY(point)}) {
+        if (std::isfinite(end)) scales[row] = std::max(scales[row], std::abs(end));
+      }
+    }
+    if (scales[row] > 0) sizes.push_back(scales[row]);
+  }
+  std::sort(sizes.begin(), sizes.end());
+  for (const std::string& row : rows) {
+    const double ratio = scales[row] > 0 ? scales[row] / sizes[(sizes.size() - 1) / 2] : 1;
+    scales[row] = std::pow(10, -std::trunc(std::log10(ratio) + std::copysign(0.3, ratio - 1)));
+  }
+  return scales;
+}
+
 inline void draw_limits(const Run& run, const std::string& figure) {
   const std::string place = "limits/" + figure + "/";
   const auto series = run.list("limits/" + figure);
-  std::vector<std::string> rows;
-  for (const std::string name : {"ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm"}) {
-    const auto has_it = [&](const std::string& one) { return run.has(place + one + "/" + name); };
-    if (std::any_of(series.begin(), series.end(), has_it)) rows.push_back(name);
-  }
+  const auto rows = run.list("scan/" + run.list("scan").at(0));
+  const auto has_first_unit = [&](const std::string& row) {
+    return run.unit(row) == run.unit(rows[0]);
+  };
+  const bool has_one_unit = std::all_of(rows.begin(), rows.end(), has_first_unit);
   const bool has_atlas = std::count(series.begin(), series.end(), "ATLAS");
   const bool has_bands = !run.list("bands/" + figure).empty();
   const int lines = (series.size() - has_atlas + has_bands + 2) / 3;
@@ -62,8 +85,8 @@ inline void draw_limits(const Run& run, const std::string& figure) {
   source->SetMargin(0.18 / legend->GetNColumns());
   for (TLegend* each : {legend, source}) each->SetTextSize(0.032);
 
-  // The Yukawa limits are ten times as wide. Linear ones may be far wider, and leave the frame.
-  const auto scale_of = [](const std::string& name) { return name.find("ctH") == 0 ? 0.1 : 1.0; };
+  // Linear limits may be far wider than the others, and leave the frame.
+  const auto scales = row_scales(run, place + series[0] + "/", rows);
   std::vector<std::pair<TGraph*, double>> bars, bands;
   Range x;
   for (std::size_t i = 0; i < series.size(); ++i) {
@@ -71,7 +94,7 @@ inline void draw_limits(const Run& run, const std::string& figure) {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (!run.has(place + series[i] + "/" + rows[row])) continue;
       auto* bar = run.get<TGraph>(place + series[i] + "/" + rows[row]);
-      bar->Scale(scale_of(rows[row]), "xy");
+      bar->Scale(scales.at(rows[row]), "xy");
       for (int point = 0; point < bar->GetN() && series[i] != "linear"; ++point) {
         for (const double end : {bar->GetPointX(point), bar->GetPointY(point)}) {
           if (std::isfinite(end)) x.include(end);
@@ -83,7 +106,7 @@ inline void draw_limits(const Run& run, const std::string& figure) {
       bars.emplace_back(bar, rows.size() - row - 0.1 - 0.8 * (i + 0.5) / series.size());
       if (const auto band = "bands/" + figure + "/" + series[i] + "/" + rows[row]; run.has(band)) {
         bands.emplace_back(run.get<TGraph>(band), bars.back().second);
-        bands.back().first->Scale(scale_of(rows[row]), "xy");
+        bands.back().first->Scale(scales.at(rows[row]), "xy");
       }
       if (std::exchange(is_labelled, true)) continue;
       if (series[i] == "ATLAS") {
@@ -95,7 +118,8 @@ inline void draw_limits(const Run& run, const std::string& figure) {
     }
   }
   x = x.widened(has_bands ? 0.35 : 0.15);
-  TH1* frame = canvas.DrawFrame(x.low, 0, x.high, rows.size(), ";C/#Lambda^{2} [TeV^{#minus2}]");
+  TH1* frame = canvas.DrawFrame(x.low, 0, x.high, rows.size(),
+                                (";Coefficient" + (has_one_unit ? run.unit(rows[0]) : "")).c_str());
   frame->GetYaxis()->SetNdivisions(0);
   for (const auto& [ends, y] : bands) draw_bands(*ends, y, 0.6 / series.size(), x);
   TLine rule;
@@ -103,11 +127,13 @@ inline void draw_limits(const Run& run, const std::string& figure) {
   rule.DrawLine(0, 0, 0, rows.size());
   TLatex text;
   text.SetTextAlign(32);
-  text.SetTextSize(0.04);
+  text.SetTextSize(std::min(has_one_unit ? 0.04 : 0.028, 0.55 / rows.size()));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const double top = rows.size() - row;
     if (row > 0) rule.DrawLine(x.low, top, x.high, top);
-    const std::string label = symbol(rows[row]) + (scale_of(rows[row]) < 1 ? " / 10" : "");
+    const double scale = scales.at(rows[row]);
+    std::string label = has_one_unit ? run.symbol(rows[row]) : run.axis_title(rows[row]);
+    if (scale != 1) label += scale < 1 ? Form(" / %g", 1 / scale) : Form(" #times %g", scale);
     text.DrawLatex(x.low - 0.015 * (x.high - x.low), top - 0.5, label.c_str());
   }
   for (const auto& [bar, y] : bars) draw_bar(*bar, y, x);
@@ -125,7 +151,8 @@ inline void draw_limits(const Run& run, const std::string& figure) {
     const std::string lack = "Our backgrounds lack " + run.text("lacking");
     text.DrawLatexNDC(0.17, bottom - 0.045 * has_atlas - 0.022, lack.c_str());
   }
-  caption("Expected 95% limits, " + run.luminosity() + (figure == "summary" ? "" : ", " + figure));
+  caption("Expected 95% limits, " + run.signal() + ", " + run.luminosity() +
+          (figure == "summary" ? "" : ", " + figure));
   run.save(canvas);
 }
 

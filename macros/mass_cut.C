@@ -38,7 +38,7 @@ void mass_cut(const char* folder = "out", const char* target = "") {
         }
       }
       y = y.widened(0.1);
-      const std::string axes = ";Largest four-top mass [GeV];" + axis_title(coefficient);
+      const std::string axes = ";Largest four-top mass [GeV];" + run.axis_title(coefficient);
       TH1* frame = gPad->DrawFrame(0, y.low, columns.size(), y.high, axes.c_str());
       frame->SetBins(columns.size(), 0, columns.size());
       for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -36,7 +36,8 @@ void observables(const char* folder = "out", const char* target = "") {
         shape->SetLineStyle(line_style(kind == "background"));
         shape->SetLineWidth(kind == "background" ? 2 : 3);
         shape->Draw("HIST SAME");
-        panels.label(shape, shapes[i].substr(slash + 1));
+        panels.label(shape,
+                     kind == "signal" ? run.signal() : run.sample(shapes[i].substr(slash + 1)));
         highest = std::max(highest, shape->GetMaximum());
       }
       frame->SetNdivisions(505, "X");

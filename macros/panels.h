@@ -19,7 +19,7 @@ class Panels {
  public:
   /// The legend has room for `entries`.
   Panels(const std::string& name, int count, int entries, const std::string& caption)
-      : columns_(count == 4 ? 2 : std::min(count, 3)),
+      : columns_(count == 4 ? 2 : std::min(count, count > 6 ? 4 : 3)),
         rows_((count + columns_ - 1) / columns_),
         per_line_(2 * columns_),
         header_(kLine * (1.3 + (entries + per_line_ - 1) / per_line_)),
@@ -153,7 +153,7 @@ inline void draw_plane(const Run& run, Panels& panels, const std::string& plane,
   y = y.widened(0.08);
   const std::size_t comma = plane.find(',');
   const std::string axes =
-      ";" + axis_title(plane.substr(0, comma)) + ";" + axis_title(plane.substr(comma + 1));
+      ";" + run.axis_title(plane.substr(0, comma)) + ";" + run.axis_title(plane.substr(comma + 1));
   gPad->DrawFrame(x.low, y.low, x.high, y.high, axes.c_str())->SetNdivisions(508, "XY");
   for (TGraph* line : lines) draw_line(line);
   if (lines.empty()) say_refused();
@@ -162,21 +162,15 @@ inline void draw_plane(const Run& run, Panels& panels, const std::string& plane,
   standard.DrawLatex(0, 0, "+");
 }
 
-/// The planes of the contact coefficients in a folder.
-inline std::vector<std::string> contact_planes(const Run& run, const std::string& place) {
-  auto planes = run.list(place);
-  planes.erase(std::remove(planes.begin(), planes.end(), "ctHRe,ctHIm"), planes.end());
-  return planes;
-}
-
 /// The thresholds that a scan's 68% and 95% limits come from, as thin lines in its colour.
 inline void draw_levels(const Run& run, const Curve& curve, Range x, bool are_named) {
   for (const auto& [level, wilks] : {std::pair{"68", 1.0}, {"95", 3.84}}) {
     const std::string place = "levels/" + curve.place + "/" + level;
     TGraph* line = run.has(place) ? run.get<TGraph>(place) : new TGraph();
     if (line->GetN() == 0) line->AddPoint(0, wilks);
-    line->AddPoint(1e3, line->GetPointY(line->GetN() - 1));
-    line->AddPoint(-1e3, line->GetPointY(0));
+    line->AddPoint(std::max(x.high, line->GetPointX(line->GetN() - 1)),
+                   line->GetPointY(line->GetN() - 1));
+    line->AddPoint(std::min(x.low, line->GetPointX(0)), line->GetPointY(0));
     line->Sort();
     line->SetLineColor(curve.colour);
     line->SetLineWidth(1);
@@ -207,7 +201,7 @@ inline void draw_scans(const Run& run, Panels& panels, const std::string& coeffi
     if (scan->GetN() > 0) scans.emplace_back(scan, curve);
   }
   x = x.widened(0.14);
-  const std::string axes = ";" + axis_title(coefficient) + ";#minus2 #Delta ln L";
+  const std::string axes = ";" + run.axis_title(coefficient) + ";#minus2 #Delta ln L";
   gPad->DrawFrame(x.low, 0, x.high, kTop, axes.c_str())->SetNdivisions(508, "X");
   for (const auto& [scan, curve] : scans) draw_levels(run, curve, x, scan == scans[0].first);
   for (const auto& [scan, curve] : scans) draw_line(scan);

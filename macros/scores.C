@@ -25,7 +25,7 @@ void scores(const char* folder = "out", const char* target = "") {
         histogram->SetFillColor(colour(count++));
         histogram->SetLineColor(kBlack);
         stack->Add(histogram);
-        legend->AddEntry(histogram, sample.c_str(), "f");
+        legend->AddEntry(histogram, run.sample(sample).c_str(), "f");
       }
     }
     // Negative weights can put a sample's bin below zero. ROOT warns, and still sums it rightly.

@@ -12,7 +12,7 @@ inline void draw_shapes(const Run& run, Panels& panels, const std::string& place
   panels.next();
   gPad->SetLogy();
   TH1* frame = nullptr;
-  std::size_t count = 0;
+  std::size_t count = 0, signals = 0;
   for (const std::string role : {"background", "signal"}) {
     for (const std::string& sample : run.list(place + "/" + role)) {
       auto* shape = run.get<TH1>(place + "/" + role + "/" + sample);
@@ -24,10 +24,10 @@ inline void draw_shapes(const Run& run, Panels& panels, const std::string& place
       }
       const bool is_signal = role == "signal";
       shape->SetLineColor(is_signal ? kBlack : colour(count));
-      shape->SetLineStyle(is_signal ? line_style(0) : line_style(count++ % 2));
+      shape->SetLineStyle(is_signal ? line_style(signals++) : line_style(count++ % 2));
       shape->SetLineWidth(is_signal ? 4 : 2);
       shape->Draw("HIST SAME");
-      panels.label(shape, sample);
+      panels.label(shape, run.sample(sample));
     }
   }
 }
@@ -47,6 +47,7 @@ void shapes(const char* folder = "out", const char* target = "") {
     for (const std::string& observable : observables) draw_shapes(run, panels, home + observable);
     run.save(panels.canvas());
 
+    if (!run.has("planes/" + channel)) continue;
     Panels planes("planes_" + suffix, 2, 0, about + ", share of events");
     gStyle->SetPalette(kCividis);
     for (const std::string role : {"signal", "background"}) {
@@ -59,7 +60,7 @@ void shapes(const char* folder = "out", const char* target = "") {
       plane->SetTitleOffset(1.6, "Y");
       plane->GetZaxis()->SetRangeUser(1e-5, 0.2);
       plane->Draw("COLZ");
-      name_panel(role == "signal" ? "Four tops" : "Backgrounds", 0.83, 0.19);
+      name_panel(role == "signal" ? run.signal() : "Backgrounds", 0.83, 0.19);
     }
     run.save(planes.canvas());
   }

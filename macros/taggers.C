@@ -9,7 +9,7 @@ inline void draw_tagger_contours(const Run& run) {
   const auto names = run.list("contour");
   if (names.empty()) return;
   const std::string some = "contour/" + names[0] + "/likelihood";
-  const auto planes = contact_planes(run, some);
+  const auto planes = run.list(some);
   if (planes.empty()) return;
   auto sets = run.list(some + "/" + planes[0]);
   if (sets.back() == "observed") sets.pop_back();
@@ -44,7 +44,7 @@ inline void draw_tagger_scores(const Run& run) {
       shape->SetLineStyle(line_style(role != "signal"));
       shape->SetLineWidth(3);
       shape->Draw("HIST SAME");
-      panels.label(shape, role);
+      panels.label(shape, role == "signal" ? run.signal() : role);
       highest = std::max(highest, shape->GetMaximum());
     }
     frame->SetNdivisions(505, "XY");

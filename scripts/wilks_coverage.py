@@ -3,6 +3,7 @@
 python scripts/wilks_coverage.py out/likelihoods/hgnn.json
 """
 
+import itertools
 import sys
 from pathlib import Path
 
@@ -11,19 +12,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from fourtop.inference import toys
 from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.limits import Finder, Profile, planes
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.limits import LimitFinder, Profile
+from fourtop.inference.rate_model import RateModel
 from fourtop.output.exports.stored import StoredLikelihood
-from fourtop.theory.coefficients import Coefficient
 
 TOYS, STARTS = 2000, 8
-FINDER = Finder(lambda point: np.inf, 0)
+FINDER = LimitFinder(lambda point: np.inf, 0)
 stored = StoredLikelihood.load(Path(sys.argv[1]))
 rng = np.random.default_rng(0)
 
 
-def likelihood_of(*names: Coefficient) -> Likelihood:
-    model = SignalModel.of(stored.templates, names)
+def likelihood_of(*names: str) -> Likelihood:
+    model = RateModel.of(stored.templates, names)
     return Likelihood(stored.templates, model, stored.luminosity, threads=2)
 
 
@@ -43,11 +43,11 @@ def covered(
 
 
 print("At the SM, and then on the edge")
-for pair in planes([name for group in stored.groups for name in group]):
+for pair in (pair for group in stored.groups for pair in itertools.combinations(group, 2)):
     plane = likelihood_of(*pair)
-    region = FINDER.region(plane, {n: FINDER.limit(Profile(likelihood_of(n))) for n in pair})
-    assert region
-    line = region.lines[95][0]
+    contour = FINDER.contour(plane, {n: FINDER.limit(Profile(likelihood_of(n))) for n in pair})
+    assert contour
+    line = contour.lines[95][0]
     truths = [np.zeros(2), *line[:: len(line) // 3][:3]]
     print("contour", *pair, *(covered(plane, x, np.ones(2, bool), 5.99) for x in truths))
 for group in stored.groups:

@@ -1,10 +1,15 @@
 import re
+from pathlib import Path
 
 import pytest
 
 from fourtop.config import Analysis, analysis_file
+from fourtop.config.printing import preset_text
+from fourtop.config.responses import scaling_of
 from fourtop.errors import ConfigError
+from fourtop.presets.scalings import TTH
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 VALID = """\
 luminosities = [140]
 
@@ -80,15 +85,15 @@ def load(folder, text, **options):
         (VALID + MORPHING, "samples.eft: a morphing sample needs `weights`"),
         (
             VALID + MORPHING + "weights = [{}, {cTT = 1}]",
-            "samples.eft.weights[1].cTT: should be 'ctt'",
+            "samples.eft.weights: no coefficient is named cTT; did you mean ctt?",
         ),
         (VALID + MORPHING + "weights = [{}, {ctt = 1}]", "do not determine the dependence on ctt"),
-        (VALID + '[fit]\ncoefficients = ["ctt"]', 'limits need a sample with role = "morphing"'),
+        (VALID + '[fit]\ncoefficients = ["ctt"]', "limits on ctt need a sample with weights"),
         (
             VALID + "filter = { lepton_pt_min = 15 }",
-            "selection.lepton_pt_min: 10 asks for events that samples.ttH.filter (15)",
+            "selection.lepton_pt_min: asks for events that samples.ttH.filter has removed",
         ),
-        (VALID + "filter = { lepton_eta_max = 2.4 }", "selection.lepton_eta_max: 2.5 asks for"),
+        (VALID + "filter = { lepton_eta_max = 2.4 }", "selection.lepton_eta_max: asks for"),
         (VALID + "[tuning.part]\nwidth = 20", "tuning.part.width: must be a multiple of 8"),
         (VALID + "[tuning.bdt]\ndept = 2", "tuning.bdt.dept: unknown key; did you mean `depth`?"),
         (VALID + "[fit]\ntoys = 0", "fit: a 95% threshold needs at least 200 `toys`"),
@@ -99,8 +104,8 @@ def load(folder, text, **options):
         (VALID + "[templates.x]\nrates = [1, 2]", "`score_edges` needs 1 rising values"),
         (VALID + "[data]\nluminosity = 1", "data: give either `files` or `counts`"),
         (VALID + "[data]\nluminosity = 1\ncounts.bdt = [1]", "`taggers` does not list it"),
-        (VALID + "filter = { btag_bit = 1 }", "selection.btag_bit: 0 asks for"),
-        (BSM + "filter = { jet_pt_min = 25 }", "selection.jet_pt_min: 20 asks for"),
+        (VALID + "filter = { btag_bit = 1 }", "selection.btag_bit: asks for"),
+        (BSM + "filter = { jet_pt_min = 25 }", "selection.jet_pt_min: asks for"),
         (BSM + "filter = { sr2l_jets_min = 4 }", "selection.regions.2SSDL: asks for events that"),
         (BSM + "filter = { z_distance_min = 15 }", "selection.regions.3L: asks for events that"),
         (VALID + '[selection]\nname = "bsm"\nsr2l_ht_min = 5', 'is a cut of name = "cms"'),
@@ -114,15 +119,48 @@ def load(folder, text, **options):
             "selection.regions.a: asks for events that samples.ttH.filter",
         ),
         (VALID + MORPHING + "weights = [{Hhat = 1}]", 'belongs to a sample with role = "hhat"'),
-        (VALID + HHAT + "weights = [{}, {Hhat = 1}]", "give three values"),
+        (VALID + HHAT + "weights = [{}, {Hhat = 1}]", "give 3 values"),
         (VALID + SCALAR + "weights = [{}, {xiA = 1}]", "needs a mass MS"),
         (VALID + SCALAR + "weights = [{}, {xiA = 1, MS = 500, WS = 50}]", "two values of xiEven"),
+        (
+            VALID + "uncertainty = 30",
+            'uncertainty: must be a share below 2, such as 0.3, or "free"',
+        ),
+        (
+            VALID.replace("= 12", '= 12\nuncertainty = "free"'),
+            "the strength floats a signal's rate",
+        ),
+        (VALID + 'scaling = { "ctt^3" = 1 }', "scaling: ctt^3 exceeds its coefficients' `power`"),
+        (VALID + "scaling = { ctG = 1 }", "needs a table [coefficients.ctG]"),
+        (VALID + MORPHING + 'weights = [{}]\nvaries = "tth"', "varies: 'tth' is none of tttt, ttH"),
+        (VALID + '[coefficients."a b"]', "start the name with a letter"),
+        (VALID + '[selection]\ncut = "njets > 3"', "selection.cut: "),
+        (VALID + '[selection]\nname = "none"', "there is no signal region"),
+        (VALID + "[selection]\nloose_leptons_max = 0", "finds no loose lepton"),
+        (
+            VALID + "[selection.regions.a]\nbins = { ht = [0, 500] }",
+            "a tagger bins the signal regions",
+        ),
+        (VALID + "[selection.regions.a]\nbins = { ht = [500, 0] }", "two or more, rising"),
+        (VALID + "[data]\nluminosity = 1\ncounts.SR2l = 4", "counts by region need taggers = []"),
+        (VALID + '[systematics.objects.x]\nof = "jets"', "give either `scale` or `smearing`"),
         (VALID + "[two_higgs]", 'two_higgs: this needs a sample with role = "scalar"'),
     ],
 )
 def test_a_fault_is_placed_and_explained(tmp_path, text, message):
     with pytest.raises(ConfigError, match=r"^\S*analysis.toml: [^\n]*" + re.escape(message)):
         load(tmp_path, text)
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
+def test_each_example_is_a_whole_analysis(path):
+    assert analysis_file.load(path).plan.to_simulate
+
+
+def test_the_printed_coefficients_change_nothing_when_pasted(tmp_path):
+    plain, pasted = (load(tmp_path, VALID + x).plan for x in ("", preset_text("coefficients")))
+    assert list(pasted.coefficients) == plain.known_coefficients
+    assert all(pasted.coefficient(n) == plain.coefficient(n) for n in pasted.coefficients)
 
 
 def test_a_missing_file_gets_a_suggestion_before_any_work(tmp_path, fourtop):
@@ -152,6 +190,6 @@ def test_recorded_settings_mean_the_same_when_read_again(tmp_path):
 
 
 def test_only_the_sample_named_tth_scales_by_default(tmp_path):
-    assert load(tmp_path, VALID).plan.tth_samples == ["ttH"]
-    assert load(tmp_path, VALID + "scales_like_tth = false").plan.tth_samples == []
-    assert load(tmp_path, VALID.replace("samples.ttH", "samples.ttW")).plan.tth_samples == []
+    assert scaling_of(load(tmp_path, VALID).plan, "ttH") == TTH
+    assert scaling_of(load(tmp_path, VALID + "scales_like_tth = false").plan, "ttH") == {}
+    assert scaling_of(load(tmp_path, VALID.replace("s.ttH", "s.ttW")).plan, "ttW") == {}

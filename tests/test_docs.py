@@ -12,7 +12,7 @@ from fourtop.config import analysis_file
 DOCS = Path(__file__).parents[1] / "docs"
 _WEIGHTS = "".join(f"<weight id='{c}'>set ctt {c}</weight>" for c in (0, 1, -1))
 LES_HOUCHES = f"<LesHouchesEvents><initrwgt>{_WEIGHTS}</initrwgt>".encode()
-THEORY = "morphing", "oblique", "polynomials", "scalar", "two_higgs"
+THEORY = "morphing", "polynomials", "scalar", "two_higgs"
 
 
 @pytest.mark.parametrize(

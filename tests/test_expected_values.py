@@ -12,12 +12,11 @@ from fourtop import _core
 from fourtop.config import Cuts, analysis_file
 from fourtop.errors import DataError
 from fourtop.inference.strength import fit_strength
-from fourtop.inference.templates import Process, Templates
+from fourtop.inference.templates import Component, Templates
 from fourtop.nn import Hypergraphs
 from fourtop.selection.event_loop import count_events, write_events
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.samples import load_samples
-from fourtop.theory.morphing import Morphing
 from support import physics
 from support import templates as models
 
@@ -66,7 +65,7 @@ def test_listed_events(selected, expected, threads):
     graphs, summary = Hypergraphs.build(file.events()), _core.summarise(file.events(), selection)
     for event in expected["events"]:
         row = file.column("entry").tolist().index(event["entry"])
-        assert selection.regions[summary["region"][row]] == event["region"]
+        assert Cuts().region_names[summary["region"][row]] == event["region"]
         wanted = physics.describe(
             [node["features"] for node in event["nodes"]],
             [edge["nodes"] for edge in event["edges"]],
@@ -78,7 +77,7 @@ def test_listed_events(selected, expected, threads):
 def test_morphing_predicts_the_two_spare_points(selected):
     points, weights = selected[0].samples["tttt_eft"].weights, selected[2]["tttt_eft"].point_weights
     for spare in (-2, -1):
-        predicted = weights[:, :-2] @ Morphing(points[:-2]).mixture(points[spare])
+        predicted = weights[:, :-2] @ models.morphing(points[:-2]).mixture(points[spare])
         assert predicted.sum() == pytest.approx(weights[:, spare].sum(), 1e-3)
 
 
@@ -92,10 +91,14 @@ def test_the_fit(expected):
     for part, variance in zip(check["backgrounds"], variances, strict=False):
         tails = {tail: 1.5 for tail in ("three_b", "seven_jets") if part[tail]}
         factors = {"luminosity": 1.02, part["sample"]: 1.5} | tails
-        parts.append(Process("", part["sample"], np.array([part["bins"]]), variance, factors))
-    standard = Process("", "", signal[None], 0 * signal, {"luminosity": 1.02, "signal": 1.2})
+        parts.append(Component("", part["sample"], np.array([part["bins"]]), variance, factors))
+    standard = Component(
+        "", "signal", signal[None], 0 * signal, {"luminosity": 1.02, "signal": 1.2}
+    )
     at_points = np.array([[signal + c * linear + c * c * quadratic] for c in (0, 1, -1)])
-    templates = Templates(standard, parts, [], [{"ctt": c} for c in (0, 1, -1)], at_points)
+    templates = models.responding(
+        Templates([standard], parts), [{"ctt": c} for c in (0, 1, -1)], at_points, standard.factors
+    )
     significance = fit_strength(templates, 140, None).significance
     assert significance == pytest.approx(check["significance_140"], 1e-3)
     limit = models.wilks_limit(models.likelihood(templates, ["ctt"]))

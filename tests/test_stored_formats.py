@@ -12,11 +12,10 @@ from fourtop.output.exports.channel import Channel
 from fourtop.output.exports.stored import StoredLikelihood
 from fourtop.output.report import plots, terminal
 from fourtop.selection.events_file import EventsFile
-from fourtop.selection.samples import load_sample
 from fourtop.simulation.record import read_record
 from fourtop.training.bundle import Bundle
 from fourtop.training.scores import Scores
-from support import pyhf_fits
+from support import pyhf_fits, studies
 from support import templates as models
 
 V1, V2, V3 = (Path(__file__).parent / "stored" / name for name in ("v1", "v2", "v3"))
@@ -95,7 +94,7 @@ def test_stored_events_are_normalised_by_their_own_weights(folder):
         EventsFile(folder / "events.root"),
         Sample(role="signal", files="x", cross_section=1),
     )
-    sample = load_sample("x", listed, file, Cuts(**file.metadata["cuts"]).selection())
+    sample = studies.loaded(listed, file.path, Cuts(**file.metadata["cuts"]))
     selected = sum(row.sum_of_weights for row in file.cutflow.regions.values())
     assert sample.weights.sum() == pytest.approx(selected / file.cutflow.sum_of_weights)
 

@@ -9,6 +9,10 @@ from pathlib import Path
 
 import yaml
 
+from fourtop.config import Cuts
+from fourtop.presets.coefficients import TABLES
+from fourtop.presets.processes import PROCESSES
+
 SOURCE = Path(__file__).parents[1]
 PACKAGE = SOURCE / "python" / "fourtop"
 # A part may import only those of earlier rows. A module that is listed stands apart from its
@@ -16,16 +20,18 @@ PACKAGE = SOURCE / "python" / "fourtop"
 ORDER = [
     "errors _core _root",
     "theory storage.code_versions",
-    "runtime presets",
+    "runtime presets config.values",
+    "hypotheses.weights hypotheses.scalar_morphing results.records",
     "storage config",
     "selection hypotheses.constraints",
-    "nn config.consistency",
+    "nn config.consistency config.weight_points",
     "training config.analysis_file",
     "taggers.families taggers.forest taggers.variables",
     "training.bundle",
     "taggers inference simulation rdataframe",
     "output.root_objects",
     "output.exports output.figures hypotheses results output",
+    "taggers.ratios",
     "pipeline",
     "cli",
     "__main__ __init__",
@@ -52,6 +58,34 @@ def test_imports_point_up_the_data_flow():
         if RANKS[other] > RANKS[part]
     }
     assert sorted(backward) == []
+
+
+def test_no_two_classes_share_a_name():
+    names = [
+        node.name
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    ]
+    assert {name for name in names if names.count(name) > 1} == set()
+
+
+def test_only_presets_and_hypotheses_name_a_coefficient_a_process_or_a_region():
+    regions = [*Cuts().region_names, *Cuts(name="bsm").region_names]
+    processes = [process.name for process in PROCESSES.values()]
+    every = *TABLES, *processes, *regions
+    spellings = [*every, *(name.lower() for name in every if len(name) > 2)]  # <th> is no tH.
+    names = re.compile(rf"(?<![A-Za-z0-9])({'|'.join(spellings)})(?![A-Za-z0-9])")
+    allowed = re.compile(r"presets|hypotheses|yukawa|hhat")
+    found = {
+        f"{path.relative_to(SOURCE)}: {name}"
+        for folder in ("python", "cpp", "macros")
+        for path in (SOURCE / folder).rglob("*")
+        if path.suffix in (".py", ".pyi", ".html", ".cpp", ".hpp", ".cu", ".C", ".h")
+        if not allowed.search(str(path.relative_to(SOURCE)))
+        for name in names.findall(path.read_text())
+    }
+    assert sorted(found) == []
 
 
 def test_help_imports_nothing_heavy():

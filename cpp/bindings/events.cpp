@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "event/summary.hpp"
+#include "event/variation.hpp"
 #include "hypergraph/batch.hpp"
 
 namespace fourtop::bindings {
@@ -51,6 +52,23 @@ Array<Summary> summarise_events(py::handle source, const Selection& selection) {
   return summaries;
 }
 
+py::tuple vary(py::handle source, const Variation& variation) {
+  const Table table(source);
+  Array<Jet> jets(table.jets.size(), table.jets.data());
+  Array<Lepton> leptons(table.leptons.size(), table.leptons.data());
+  Array<Met> met(table.met.size(), table.met.data());
+  const std::int64_t *jet_offsets = table.jet_offsets.data(),
+                     *lepton_offsets = table.lepton_offsets.data();
+  Jet* jet = jets.mutable_data();
+  Lepton* lepton = leptons.mutable_data();
+  for (py::ssize_t i = 0; i < met.size(); ++i) {
+    variation.apply({jet + jet_offsets[i], jet + jet_offsets[i + 1]},
+                    {lepton + lepton_offsets[i], lepton + lepton_offsets[i + 1]},
+                    met.mutable_at(i));
+  }
+  return py::make_tuple(jets, leptons, met);
+}
+
 py::tuple build_hypergraphs(py::handle source, const Selection& selection, double pair_radius,
                             double triplet_radius, bool invariant, int threads) {
   using namespace hypergraph;
@@ -84,9 +102,9 @@ void register_events(py::module_& module) {
   PYBIND11_NUMPY_DTYPE(Jet, pt, eta, phi, mass, btag);
   PYBIND11_NUMPY_DTYPE(Lepton, pt, eta, phi, isolation, charge, flavour);
   PYBIND11_NUMPY_DTYPE(Met, pt, phi);
-  PYBIND11_NUMPY_DTYPE(Summary, region, n_jets, n_b_jets, ht, total_mass, jet1_pt, jet2_pt,
-                       lepton1_pt, lepton2_pt, ht_with_leptons, lepton_share, met, jets_distance,
-                       leptons_distance, jet_lepton_distance);
+  PYBIND11_NUMPY_DTYPE(Summary, region, signal_region, n_jets, n_b_jets, n_leptons, charge, ht,
+                       total_mass, jet1_pt, jet2_pt, lepton1_pt, lepton2_pt, ht_with_leptons,
+                       lepton_share, met, jets_distance, leptons_distance, jet_lepton_distance);
   module.attr("JET") = py::dtype::of<Jet>();
   module.attr("LEPTON") = py::dtype::of<Lepton>();
   module.attr("MET") = py::dtype::of<Met>();
@@ -94,6 +112,8 @@ void register_events(py::module_& module) {
   module.attr("EDGE_FEATURES") = hypergraph::kEdgeFeatures;
   module.attr("PAIR_RADIUS") = hypergraph::EdgeRules{}.pair_radius;
   module.attr("TRIPLET_RADIUS") = hypergraph::EdgeRules{}.triplet_radius;
+  module.attr("SUMMARY") = py::dtype::of<Summary>();
+  module.def("vary", vary);
   module.def("summarise", summarise_events);
   module.def("build_hypergraphs", build_hypergraphs);
 }

@@ -1,3 +1,5 @@
+#include <span>
+
 #include "bindings/bindings.hpp"
 #include "likelihood/newton.hpp"
 
@@ -30,14 +32,27 @@ void add_terms(Model& m, const py::dict& arrays) {
   for (int t = 0; t < count; ++t) {
     require(parts[t] >= 0 && parts[t] < kParts, "a term belongs to no part");
     likelihood::Term term{static_cast<likelihood::Part>(parts[t]),
-                          std::vector<double>(n_rows * m.row_size()),
+                          {},
+                          {},
                           sparse(polynomials.data() + t * m.n_monomials, m.n_monomials),
                           sparse(logs.data() + t * m.n_nuisances, m.n_nuisances)};
     require(term.log_factors.empty() || term.log_factors[0].index >= m.n_shapes,
             "a shape's nuisance has a factor");
-    for (int row = 0; row < n_rows; ++row) {
-      std::copy_n(&histograms[(t * n_rows + row) * m.n_bins], m.n_bins,
-                  &term.histogram[row * m.row_size()]);
+    const auto row = [&](int index) {
+      return std::span(histograms).subspan((t * n_rows + index) * m.n_bins, m.n_bins);
+    };
+    const auto append = [&](int index) {
+      std::ranges::copy(row(index), std::back_inserter(term.histogram));
+      term.histogram.resize(term.histogram.size() + m.row_size() - m.n_bins);
+    };
+    const auto is_zero = [&](int index) { return std::ranges::count(row(index), 0) == m.n_bins; };
+    append(0);
+    for (int j = 0; j < m.n_shapes; ++j) {
+      const int odd = 1 + j, even = odd + m.n_shapes;
+      if (is_zero(odd) && is_zero(even)) continue;
+      term.shapes.push_back(j);
+      append(odd);
+      append(even);
     }
     m.terms.push_back(std::move(term));
   }
@@ -56,6 +71,7 @@ Model make_model(int n_interests, int n_nuisances, int n_shapes, int n_bins, int
   m.n_monomials = n_monomials;
   m.exponents = flat<int>(arrays, "exponents", n_monomials * n_interests);
   add_terms(m, arrays);
+  m.constraints = flat<double>(arrays, "constraints", n_nuisances);
   m.errors = flat<double>(arrays, "errors", kParts * n_bins);
   m.signal_cushions = flat<double>(arrays, "signal_cushions", n_bins);
   m.background_cushions = flat<double>(arrays, "background_cushions", n_bins);

@@ -28,9 +28,10 @@ std::vector<Row> count(const Slices& slices, const Input& input, const Selection
   return run(slices, input, selection, std::nullopt, threads, job);
 }
 
-std::vector<Row> store(const Slices& slices, const Input& input, const Cuts& cuts, bool keeps_all,
+std::vector<Row> store(const Slices& slices, const Input& input, const Cuts& cuts,
+                       const std::vector<Variation>& variations, bool keeps_all,
                        EventsWriter& writer, unsigned threads, Job& job) {
-  Store kept{make_selection(loosened(cuts)), writer};
+  Store kept{make_selection(loosened(cuts)), variations, writer};
   if (keeps_all) kept.selection.regions = {Region{}};
   return run(slices, input, make_selection(cuts), kept, threads, job);
 }
@@ -64,7 +65,7 @@ PYBIND11_MODULE(_root, module) {
       .def("cancel", [](Job& job) { job.fail(std::make_exception_ptr(DataError("cancelled"))); });
   py::class_<EventsWriter>(module, "EventsWriter")
       .def(py::init([](std::string path, const Cuts& cuts) {
-        return std::make_unique<EventsWriter>(std::move(path), loosened(cuts).jet_pt_min);
+        return std::make_unique<EventsWriter>(std::move(path), loosened(cuts).softest_jet());
       }))
       .def("finish", &EventsWriter::finish, Unlocked());
   module.def("inspect", inspect);

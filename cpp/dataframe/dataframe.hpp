@@ -1,6 +1,6 @@
 // fourtop's objects, regions, hyperedges and scores as columns of any RDataFrame.
 //
-//   ROOT::RDataFrame frame("Delphes", "tttt.root");
+//   ROOT::RDataFrame frame("Delphes", "events.root");
 //   auto ht = fourtop::define_objects(frame).Filter("region >= 0").Histo1D("ht");
 //
 // docs/api.md lists the columns. Any number of threads may fill them, and none needs torch.
@@ -27,7 +27,7 @@ RNode define_hyperedges(RNode frame, const hypergraph::EdgeRules& rules = {},
                         const std::string& prefix = "");
 
 /// The score of a trained H-GNN, from the networks that never saw the event, and with the model's
-/// own cuts. It is NaN outside the model's regions.
+/// own cuts. It is NaN outside the model's signal regions.
 RNode define_score(RNode frame, const std::string& name, const std::string& model_path,
                    const Input& input = {});
 

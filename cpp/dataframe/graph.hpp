@@ -14,7 +14,7 @@ struct Graph {
   /// The finder has the scheme's rules.
   void build(const Objects& objects, const hypergraph::Scheme& scheme,
              hypergraph::EdgeFinder& finder) {
-    const std::int64_t n_objects = objects.n_jets() + objects.n_leptons();
+    const std::int64_t n_objects = objects.n_all_jets() + objects.n_leptons();
     if (n_objects > hypergraph::kMaxObjects)
       throw std::runtime_error(hypergraph::too_many_objects());
     const auto edges = finder.find(objects);

@@ -108,7 +108,7 @@ ModelFile read(const Safetensors& file) {
   const int folds = is_holdout ? 1 : split.at("folds").get<int>(),
             members = size.value("members", 1);
   require(folds > 0 && members > 0, "has no network");
-  const int channels = model.is_by_region ? std::ssize(model.selection.regions) : 1;
+  const int channels = model.is_by_region ? model.selection.n_signal_regions() : 1;
   for (int fold = 0; fold < channels * folds; ++fold) {
     auto& networks = model.folds.emplace_back();
     for (int member = 0; member < members; ++member) {
@@ -123,7 +123,7 @@ ModelFile read(const Safetensors& file) {
 const std::vector<StoredNetwork>* ModelFile::networks_for(std::uint64_t key, int region) const {
   const double uniform = static_cast<double>(key >> 32) / 0x1p32;
   if (region < 0 || uniform < 1 - scored_share) return nullptr;
-  const std::size_t count = folds.size() / (is_by_region ? selection.regions.size() : 1);
+  const std::size_t count = folds.size() / (is_by_region ? selection.n_signal_regions() : 1);
   return &folds[(is_by_region ? region * count : 0) + key % count];
 }
 

@@ -1,25 +1,10 @@
 #include "dataframe/columns.hpp"
-#include "event/quantities.hpp"
+#include "event/columns.hpp"
 
 namespace fourtop {
 namespace {
 
 using ROOT::RVecF, ROOT::RVecI;
-
-/// The hardest first. A jet's `btag` becomes 1 for a b jet, and 0 for a light one.
-template <class Object>
-std::vector<Object> ranked(const Objects& objects) {
-  std::vector<Object> list;
-  if constexpr (std::is_same_v<Object, Jet>) {
-    list = objects.b_jets;
-    list.insert(list.end(), objects.light_jets.begin(), objects.light_jets.end());
-    for (std::size_t i = 0; i < list.size(); ++i) list[i].btag = i < objects.b_jets.size();
-  } else {
-    list = objects.leptons;
-  }
-  std::ranges::stable_sort(list, std::greater{}, &Object::pt);
-  return list;
-}
 
 struct Definer {
   RNode frame;
@@ -49,23 +34,8 @@ RNode define_visible(RNode frame, const Selection& selection, const std::string&
     const int region = selection.region_of(o);
     return region < 0 ? "" : selection.regions[region].name;
   });
-  d.add<int>("n_jets", &Objects::n_jets);
-  d.add<int>("n_b_jets", &Objects::n_b_jets);
-  d.add<int>("n_leptons", &Objects::n_leptons);
-  d.add<double>("ht", &Objects::ht);
-  d.add<double>("total_mass", total_mass);
-  d.add<double>("met_pt", [](const Objects& o) { return o.met.pt; });
-  d.add<double>("met_phi", [](const Objects& o) { return o.met.phi; });
-  d.add_each("jet_pt", &Jet::pt);
-  d.add_each("jet_eta", &Jet::eta);
-  d.add_each("jet_phi", &Jet::phi);
-  d.add_each("jet_mass", &Jet::mass);
-  d.add_each("jet_is_b", &Jet::btag);
-  d.add_each("lepton_pt", &Lepton::pt);
-  d.add_each("lepton_eta", &Lepton::eta);
-  d.add_each("lepton_phi", &Lepton::phi);
-  d.add_each("lepton_charge", &Lepton::charge);
-  d.add_each("lepton_flavour", &Lepton::flavour);
+  for_each_column([&](const char* name, auto get) { d.add<decltype(get(Objects{}))>(name, get); },
+                  [&](const char* name, auto field) { d.add_each(name, field); });
   return d.frame;
 }
 

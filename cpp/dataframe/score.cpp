@@ -29,7 +29,7 @@ class Tagger {
   double score(const Event& event) {
     std::unique_ptr<Workspace> w = take_workspace();
     model_.selection.select_objects(event, w->objects);
-    const int region = model_.selection.region_of(w->objects);
+    const int region = model_.selection.signal_index(model_.selection.region_of(w->objects));
     const auto* networks = model_.networks_for(event_key(event), region);
     const double logit =
         networks ? mean_logit(*networks, *w) : std::numeric_limits<double>::quiet_NaN();

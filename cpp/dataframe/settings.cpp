@@ -19,17 +19,26 @@ void read(const json& table, const char* key, std::optional<Value>& value) {
   value = table[key].is_null() ? std::nullopt : std::optional(table[key].get<Value>());
 }
 
+Bounds bounds_of(const json& table) {
+  Bounds bounds;
+  for (const auto& [key, value] : table.items()) {
+    if (value.is_number()) bounds[key] = value;
+  }
+  return bounds;
+}
+
 }  // namespace
 
 Cuts cuts_from_json(const std::string& text) {
   const json table = json::parse(text), regions = table.value("regions", json::object());
   Cuts cuts = Cuts::preset(table.value("name", "cms"));
   for_each_cut([&](const char* key, auto member) { read(table, key, cuts.*member); });
-  for (const auto& [name, region] : regions.items()) {
-    Bounds& bounds = cuts.regions.emplace_back(name, Bounds{}).second;
-    for (const auto& [key, value] : region.items()) {
-      if (!value.is_null()) bounds[key] = value;
-    }
+  for (const auto& [name, own] : regions.items()) {
+    RegionCuts& region = cuts.regions.emplace_back(name, bounds_of(own));
+    for (const json& each : own.value("any_of", json::array()))
+      region.any_of.push_back(bounds_of(each));
+    region.cut = own.value("cut", "");
+    region.is_control = own.value("role", "") == "control";
   }
   return cuts;
 }

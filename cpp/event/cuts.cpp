@@ -13,37 +13,60 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kEtaMax = 12;  // the features' fast sinh is good to here
 
 /// Inclusive bounds.
+struct LeptonCuts {
+  double pt, eta, electron_isolation, muon_isolation;
+
+  bool pass(const Lepton& lepton) const {
+    const double isolation = lepton.flavour == kElectron ? electron_isolation : muon_isolation;
+    return lepton.pt >= pt && std::abs(lepton.eta) <= eta && lepton.isolation <= isolation;
+  }
+};
+
+/// Inclusive bounds.
 struct ObjectCuts {
-  double jet_pt, jet_eta, b_jet_eta, lepton_pt, lepton_eta, electron_isolation, muon_isolation;
+  double jet_pt, jet_eta, b_jet_pt, b_jet_eta;
+  LeptonCuts tight, loose;
   int btag_bit;
 
   explicit ObjectCuts(const Cuts& cuts)
       : jet_pt(cuts.jet_pt_min),
         jet_eta(cuts.jet_eta_max),
+        b_jet_pt(cuts.b_jet_pt_min.value_or(jet_pt)),
         b_jet_eta(cuts.b_jet_eta_max.value_or(kInfinity)),
-        lepton_pt(cuts.lepton_pt_min),
-        lepton_eta(cuts.lepton_eta_max),
-        electron_isolation(cuts.electron_isolation_max.value_or(kInfinity)),
-        muon_isolation(cuts.muon_isolation_max.value_or(kInfinity)),
+        tight{cuts.lepton_pt_min, cuts.lepton_eta_max,
+              cuts.electron_isolation_max.value_or(kInfinity),
+              cuts.muon_isolation_max.value_or(kInfinity)},
+        loose{cuts.loose_lepton_pt_min.value_or(tight.pt),
+              cuts.loose_lepton_eta_max.value_or(tight.eta),
+              cuts.loose_electron_isolation_max.value_or(tight.electron_isolation),
+              cuts.loose_muon_isolation_max.value_or(tight.muon_isolation)},
         btag_bit(cuts.btag_bit) {
-    if (cuts.name != "bsm") return;
-    // That paper's cuts leave out their own value.
-    for (double* low : {&jet_pt, &lepton_pt}) *low = std::nextafter(*low, kInfinity);
-    for (double* high : {&jet_eta, &b_jet_eta, &lepton_eta}) *high = std::nextafter(*high, 0);
+    if (!cuts.exclusive_object_cuts) return;
+    for (double* low : {&jet_pt, &b_jet_pt, &tight.pt, &loose.pt}) {
+      *low = std::nextafter(*low, kInfinity);
+    }
+    for (double* high : {&jet_eta, &b_jet_eta, &tight.eta, &loose.eta}) {
+      *high = std::nextafter(*high, 0);
+    }
   }
 
   void operator()(const Event& event, Objects& objects) const {
     objects.reset(event.met);
     for (const Jet& jet : event.jets) {
-      if (jet.pt >= jet_pt && std::abs(jet.eta) <= jet_eta) {
-        objects.add(jet, (jet.btag >> btag_bit & 1) && std::abs(jet.eta) <= b_jet_eta);
+      if (!(std::abs(jet.eta) <= jet_eta)) continue;
+      const bool is_b =
+          (jet.btag >> btag_bit & 1) && jet.pt >= b_jet_pt && std::abs(jet.eta) <= b_jet_eta;
+      if (jet.pt >= jet_pt) {
+        objects.add(jet, is_b);
+      } else if (is_b) {
+        objects.add_soft_b_jet(jet);
       }
     }
     for (const Lepton& lepton : event.leptons) {
-      const double isolation = lepton.flavour == kElectron ? electron_isolation : muon_isolation;
-      if (lepton.pt >= lepton_pt && std::abs(lepton.eta) <= lepton_eta &&
-          lepton.isolation <= isolation) {
+      if (tight.pass(lepton)) {
         objects.leptons.push_back(lepton);
+      } else if (loose.pass(lepton)) {
+        objects.loose_leptons.push_back(lepton);
       }
     }
   }
@@ -57,58 +80,59 @@ Cut outside(Selection earlier) {
   return {"in no earlier region", [earlier](const Objects& o) { return earlier.region_of(o) < 0; }};
 }
 
+void loosen(Bounds& bounds, double jet_share, bool can_lose_light_jets) {
+  for (const char* key : {"ht_min", "ht_above"}) {
+    if (bounds.contains(key)) bounds[key] *= jet_share;
+  }
+  for (const char* key :
+       {"jets_max", "b_jets_max", "light_jets_max", "ht_max", "met_min", "met_max"}) {
+    bounds.erase(key);
+  }
+  if (can_lose_light_jets) bounds.erase("light_jets_min");
+}
+
 }  // namespace
 
-Cuts Cuts::preset(const std::string& name) {
-  require(name == "cms" || name == "bsm", "a selection is named cms or bsm");
-  Cuts cuts;
-  if (name == "cms") return cuts;
-  cuts.name = name;
-  cuts.jet_pt_min = 20;
-  cuts.jet_eta_max = 4.5;
-  cuts.b_jet_eta_max = 2.5;
-  cuts.electron_isolation_max = cuts.muon_isolation_max = std::nullopt;
-  cuts.met_min = 20;
-  cuts.met_delta_phi_min = 0.2;
-  return cuts;
+std::vector<RegionCuts> Cuts::all_regions() const {
+  std::vector<RegionCuts> all = preset_regions(*this);
+  all.insert(all.end(), regions.begin(), regions.end());
+  std::erase_if(all, [&](const RegionCuts& region) {
+    return !only.empty() && !std::ranges::count(only, region.name);
+  });
+  return all;
 }
 
 Selection make_selection(const Cuts& cuts) {
-  require(cuts.name == "cms" || cuts.name == "bsm", "a selection is named cms or bsm");
   require(cuts.btag_bit >= 0 && cuts.btag_bit < 32, "Jet.BTag has bits 0 to 31");
   require(std::max(cuts.jet_eta_max, cuts.lepton_eta_max) <= kEtaMax,
           "an eta cut can be 12 at most");
-  const auto is_kept = [&](const std::string& name) {
-    return cuts.only.empty() || std::ranges::count(cuts.only, name);
-  };
+  const std::vector<RegionCuts> regions = cuts.all_regions();
+  std::vector<Region> alone;
   Selection selection{ObjectCuts(cuts), {}};
-  for (const Region& region : cuts.name == "cms" ? cms_regions(cuts) : bsm_regions(cuts)) {
-    if (is_kept(region.name)) selection.regions.push_back(region);
-  }
-  for (const auto& [name, bounds] : cuts.regions) {
-    if (!is_kept(name)) continue;
-    Selection earlier = selection;
-    // Without their own such cuts, which would nest ever deeper and change nothing.
-    for (Region& region : earlier.regions) {
-      std::erase_if(region.cuts, [](const Cut& cut) { return cut.name == outside({}).name; });
+  for (const RegionCuts& region : regions) {
+    Selection rivals;
+    for (std::size_t i = 0; i < alone.size(); ++i) {
+      if (can_overlap(regions[i].bounds, region.bounds)) rivals.regions.push_back(alone[i]);
     }
-    selection.regions.push_back(own_region(name, bounds, cuts));
-    if (!earlier.regions.empty()) selection.regions.back().cuts.push_back(outside(earlier));
+    selection.regions.push_back(alone.emplace_back(make_region(region, cuts)));
+    if (!rivals.regions.empty()) selection.regions.back().cuts.push_back(outside(rivals));
   }
   return selection;
 }
 
-Cuts loosened(Cuts cuts) {
-  cuts.jet_pt_min *= kStoredJetShare;
-  cuts.sr2l_ht_min *= kStoredJetShare;
-  cuts.sr3l_ht_min *= kStoredJetShare;
+Cuts loosened(Cuts cuts, double jet_share) {
+  cuts.regions = cuts.all_regions();
+  cuts.name = "none";
+  // A lower threshold for b jets turns light jets into b jets.
+  const bool can_lose_light_jets = cuts.b_jet_pt_min > cuts.jet_pt_min;
+  cuts.jet_pt_min *= jet_share;
+  if (cuts.b_jet_pt_min) *cuts.b_jet_pt_min *= jet_share;
   cuts.met_min = cuts.met_delta_phi_min = 0;
-  for (auto& [name, bounds] : cuts.regions) {
-    bounds["ht_min"] *= kStoredJetShare;
-    for (const char* key :
-         {"jets_max", "b_jets_max", "light_jets_max", "ht_max", "met_min", "met_max"}) {
-      bounds.erase(key);
-    }
+  cuts.cut.clear();
+  for (RegionCuts& region : cuts.regions) {
+    region.cut.clear();
+    loosen(region.bounds, jet_share, can_lose_light_jets);
+    for (Bounds& bounds : region.any_of) loosen(bounds, jet_share, can_lose_light_jets);
   }
   return cuts;
 }

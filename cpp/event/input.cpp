@@ -184,7 +184,7 @@ void Assembler::refuse_unless_rejected(const char* name, const Lepton& l) const 
   const Lepton kindest{l.pt, or_zero(l.eta), 0, or_zero(l.isolation), l.charge, l.flavour};
   Objects selected;
   select_objects_({{}, {&kindest, 1}, {}}, selected);
-  if (std::isfinite(l.pt) && selected.leptons.empty()) return;
+  if (std::isfinite(l.pt) && selected.leptons.empty() && selected.loose_leptons.empty()) return;
   refuse_not_finite(name + std::string(!std::isfinite(l.pt)    ? ".PT"
                                        : !std::isfinite(l.eta) ? ".Eta"
                                        : !std::isfinite(l.phi) ? ".Phi"
@@ -200,7 +200,7 @@ void Assembler::refuse_unless_rejected(const Jet& j, float score) const {
   const Jet kindest{static_cast<float>(j.pt / kStoredJetShare), or_zero(j.eta), 0, 0, j.btag};
   Objects selected;
   select_objects_({{&kindest, 1}, {}, {}}, selected);
-  if (selected.n_jets() == 0) return;
+  if (selected.n_all_jets() == 0) return;
   refuse_not_finite(!std::isfinite(score)   ? "Jet.BTag"
                     : !std::isfinite(j.eta) ? "Jet.Eta"
                     : !std::isfinite(j.phi) ? "Jet.Phi"

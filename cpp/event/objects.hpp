@@ -53,10 +53,13 @@ struct Objects {
   std::vector<Jet> b_jets;
   std::vector<Jet> light_jets;
   std::vector<Lepton> leptons;
+  std::vector<Lepton> loose_leptons;  // These can veto, and are nothing else.
   Met met{};
-  double ht = 0;  // scalar pT sum of the jets alone
+  double ht = 0;          // scalar pT sum of the jets alone
+  int n_soft_b_jets = 0;  // These are below the jets' threshold, and not in `n_jets` or `ht`.
 
-  int n_jets() const { return static_cast<int>(b_jets.size() + light_jets.size()); }
+  int n_all_jets() const { return static_cast<int>(b_jets.size() + light_jets.size()); }
+  int n_jets() const { return n_all_jets() - n_soft_b_jets; }
   int n_b_jets() const { return static_cast<int>(b_jets.size()); }
   int n_leptons() const { return static_cast<int>(leptons.size()); }
 
@@ -73,13 +76,19 @@ struct Objects {
     b_jets.clear();
     light_jets.clear();
     leptons.clear();
+    loose_leptons.clear();
     met = event_met;
-    ht = 0;
+    ht = n_soft_b_jets = 0;
   }
 
   void add(const Jet& jet, bool tagged) {
     (tagged ? b_jets : light_jets).push_back(jet);
     ht += jet.pt;
+  }
+
+  void add_soft_b_jet(const Jet& jet) {
+    b_jets.push_back(jet);
+    ++n_soft_b_jets;
   }
 };
 

@@ -16,11 +16,11 @@ inline int total_charge(const Objects& objects) {
 
 /// The least of `value(mass, whether the charges are opposite)` over pairs of one flavour.
 template <class Value>
-double least_of_pairs(const Objects& objects, Value value) {
+double least_of_pairs(const std::vector<Lepton>& leptons, Value value) {
   double least = std::numeric_limits<double>::infinity();
-  for (int i = 0; i < objects.n_leptons(); ++i) {
+  for (int i = 0; i < std::ssize(leptons); ++i) {
     for (int j = 0; j < i; ++j) {
-      const Lepton &a = objects.leptons[i], &b = objects.leptons[j];
+      const Lepton &a = leptons[i], &b = leptons[j];
       if (a.flavour != b.flavour) continue;
       FourVector pair = FourVector::massless(a.pt, a.eta, a.phi);
       pair += FourVector::massless(b.pt, b.eta, b.phi);
@@ -31,8 +31,8 @@ double least_of_pairs(const Objects& objects, Value value) {
 }
 
 /// Of the nearest pair of one flavour and opposite charges; infinite without one.
-inline double z_distance(const Objects& objects, double z_mass) {
-  return least_of_pairs(objects, [=](double mass, bool is_neutral) {
+inline double z_distance(const std::vector<Lepton>& leptons, double z_mass) {
+  return least_of_pairs(leptons, [=](double mass, bool is_neutral) {
     return is_neutral ? std::abs(mass - z_mass) : std::numeric_limits<double>::infinity();
   });
 }

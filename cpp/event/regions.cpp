@@ -3,6 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "event/expression.hpp"
 #include "event/quantities.hpp"
 
 namespace fourtop {
@@ -17,29 +18,78 @@ std::string label(const Parts&... parts) {
   return text.str();
 }
 
-Cut leptons(int n) {
-  return {label(n, " leptons"), [n](const Objects& o) { return o.n_leptons() == n; }};
+struct Quantity {
+  std::string key, symbol, unit;
+  double (*of)(const Objects&, double z_mass);
+};
+
+/// In the order of the cut flow, which has the cuts of all regions after the first two.
+const Quantity kQuantities[] = {
+    {"leptons", "Nl", "", [](const Objects& o, double) -> double { return o.n_leptons(); }},
+    {"charge", "|Q|", "",
+     [](const Objects& o, double) -> double { return std::abs(total_charge(o)); }},
+    {"loose_leptons", "Nloose", "",
+     [](const Objects& o, double) -> double { return o.loose_leptons.size(); }},
+    {"jets", "Nj", "", [](const Objects& o, double) -> double { return o.n_jets(); }},
+    {"b_jets", "Nb", "", [](const Objects& o, double) -> double { return o.n_b_jets(); }},
+    {"light_jets", "Nlight", "",
+     [](const Objects& o, double) -> double { return o.light_jets.size(); }},
+    {"ht", "HT", " GeV", [](const Objects& o, double) { return o.ht; }},
+    {"met", "MET", " GeV", [](const Objects& o, double) -> double { return o.met.pt; }},
+    {"z_distance", "|m(ll) - mZ|", " GeV",
+     [](const Objects& o, double z_mass) { return z_distance(o.leptons, z_mass); }},
+    {"loose_z_distance", "|m(ll) - mZ| with loose leptons", " GeV",
+     [](const Objects& o, double z_mass) {
+       std::vector<Lepton> all = o.leptons;
+       all.insert(all.end(), o.loose_leptons.begin(), o.loose_leptons.end());
+       return z_distance(all, z_mass);
+     }}};
+constexpr std::size_t kLeptonQuantities = 2;
+
+std::optional<double> take(Bounds& bounds, const std::string& key) {
+  const auto found = bounds.extract(key);
+  return found ? std::optional(found.mapped()) : std::nullopt;
 }
 
-Cut jets(int n) {
-  return {label("Nj >= ", n), [n](const Objects& o) { return o.n_jets() >= n; }};
+/// Removes the bounds on these quantities, and gives their cuts.
+CutList take_cuts(Bounds& bounds, std::span<const Quantity> quantities, double z_mass) {
+  CutList cuts;
+  for (const Quantity& quantity : quantities) {
+    const auto add = [&](const char* relation, double bound, auto holds) {
+      cuts.push_back(
+          {label(quantity.symbol, relation, bound, quantity.unit),
+           [=, of = quantity.of](const Objects& o) { return holds(of(o, z_mass), bound); }});
+    };
+    const double low = take(bounds, quantity.key + "_min").value_or(0);
+    const auto high = take(bounds, quantity.key + "_max");
+    if (high == low) {
+      add(" = ", low, std::equal_to{});
+    } else {
+      if (low > 0) add(" >= ", low, std::greater_equal{});
+      if (high) add(" <= ", *high, std::less_equal{});
+    }
+    if (const auto above = take(bounds, quantity.key + "_above"))
+      add(" > ", *above, std::greater{});
+  }
+  return cuts;
 }
 
-Cut b_jets(int n) {
-  return {label("Nb >= ", n), [n](const Objects& o) { return o.n_b_jets() >= n; }};
+CutList cuts_of(Bounds bounds, double z_mass) {
+  CutList cuts = take_cuts(bounds, kQuantities, z_mass);
+  if (!bounds.empty()) throw std::invalid_argument("a region has no cut " + bounds.begin()->first);
+  return cuts;
 }
 
-Cut ht(double minimum) {
-  return {label("HT > ", minimum, " GeV"), [minimum](const Objects& o) { return o.ht > minimum; }};
-}
-
-Cut either(const Cut& a, const Cut& b) {
-  return {label(a.name, " or ", b.name),
-          [a, b](const Objects& o) { return a.passes(o) || b.passes(o); }};
-}
-
-Cut same_sign() {
-  return {"same sign", [](const Objects& o) { return total_charge(o) != 0; }};
+Cut any_of(const std::vector<Bounds>& alternatives, double z_mass) {
+  std::vector<Region> each;
+  std::string name;
+  for (const Bounds& bounds : alternatives) {
+    each.push_back({"", cuts_of(bounds, z_mass)});
+    std::string own;
+    for (const Cut& cut : each.back().cuts) own += (own.empty() ? "" : " and ") + cut.name;
+    name += (name.empty() ? "" : " or ") + (own.empty() ? "any" : own);
+  }
+  return {name, [all = Selection{{}, each}](const Objects& o) { return all.region_of(o) >= 0; }};
 }
 
 /// A rank that the event lacks passes: the regions count the leptons.
@@ -59,89 +109,55 @@ bool jets_avoid_met(const Objects& objects, double least) {
          std::ranges::all_of(objects.light_jets, apart);
 }
 
-/// With the cuts that hold in every region between its own.
-Region region(std::string name, CutList first, const Cuts& cuts, const CutList& last) {
+CutList cuts_of_all_regions(const Cuts& cuts) {
+  Bounds bounds{{"met_min", cuts.met_min}};
+  if (cuts.loose_leptons_max) bounds["loose_leptons_max"] = *cuts.loose_leptons_max;
+  CutList all;
   if (const auto& by_rank = cuts.lepton_pt_by_rank; !by_rank.empty()) {
-    first.push_back(
+    all.push_back(
         {"lepton pT by rank", [by_rank](const Objects& o) { return are_hard_enough(o, by_rank); }});
   }
   if (const double least = cuts.pair_mass_min) {
-    first.push_back({label("m(ll) >= ", least, " GeV"), [least](const Objects& o) {
-                       return least_of_pairs(o, [](double mass, bool) { return mass; }) >= least;
-                     }});
+    all.push_back({label("m(ll) >= ", least, " GeV"), [least](const Objects& o) {
+                     return least_of_pairs(o.leptons, [](double m, bool) { return m; }) >= least;
+                   }});
   }
-  if (const double least = cuts.met_min) {
-    first.push_back(
-        {label("MET >= ", least, " GeV"), [least](const Objects& o) { return o.met.pt >= least; }});
-  }
+  std::ranges::copy(cuts_of(bounds, cuts.z_mass), std::back_inserter(all));
   if (const double least = cuts.met_delta_phi_min) {
-    first.push_back({label("dphi(jet, MET) > ", least),
-                     [least](const Objects& o) { return jets_avoid_met(o, least); }});
+    all.push_back({label("dphi(jet, MET) > ", least),
+                   [least](const Objects& o) { return jets_avoid_met(o, least); }});
   }
-  first.insert(first.end(), last.begin(), last.end());
-  return {std::move(name), std::move(first)};
+  return all;
 }
-
-struct Quantity {
-  std::string key, symbol;
-  double (*of)(const Objects&, double z_mass);
-};
-
-const Quantity kQuantities[] = {
-    {"leptons", "Nl", [](const Objects& o, double) -> double { return o.n_leptons(); }},
-    {"charge", "|Q|", [](const Objects& o, double) -> double { return std::abs(total_charge(o)); }},
-    {"jets", "Nj", [](const Objects& o, double) -> double { return o.n_jets(); }},
-    {"b_jets", "Nb", [](const Objects& o, double) -> double { return o.n_b_jets(); }},
-    {"light_jets", "Nlight",
-     [](const Objects& o, double) -> double { return o.light_jets.size(); }},
-    {"ht", "HT", [](const Objects& o, double) { return o.ht; }},
-    {"met", "MET", [](const Objects& o, double) -> double { return o.met.pt; }},
-    {"z_distance", "|m(ll) - mZ|", z_distance}};
 
 }  // namespace
 
-std::vector<Region> cms_regions(const Cuts& cuts) {
-  const Cut neutral{"total charge 0", [](const Objects& o) { return total_charge(o) == 0; }};
-  const Cut z_veto{"Z veto", [mass = cuts.z_mass, least = cuts.z_distance_min](const Objects& o) {
-                     return z_distance(o, mass) >= least;
-                   }};
-  return {region("SR2l", {leptons(2), same_sign()}, cuts,
-                 {jets(cuts.sr2l_jets_min), b_jets(cuts.sr2l_b_jets_min), ht(cuts.sr2l_ht_min),
-                  either(jets(cuts.sr2l_either_jets_min), b_jets(cuts.sr2l_either_b_jets_min))}),
-          region("SR3l", {leptons(3)}, cuts,
-                 {jets(cuts.sr3l_jets_min), b_jets(cuts.sr3l_b_jets_min), ht(cuts.sr3l_ht_min),
-                  z_veto}),
-          region("SR4l", {leptons(4), neutral}, cuts,
-                 {jets(cuts.sr4l_jets_min), b_jets(cuts.sr4l_b_jets_min), z_veto})};
-}
+Region make_region(const RegionCuts& region, const Cuts& cuts) {
+  Bounds bounds = region.bounds;
+  // Every event needs a jet, since the paper's features are divided by H_T.
+  const bool has_a_jet =
+      bounds["light_jets_min"] > 0 || (bounds["b_jets_min"] > 0 && !cuts.b_jet_pt_min);
+  if (bounds["jets_min"] <= 1) bounds["jets_min"] = has_a_jet ? 0 : 1;
 
-std::vector<Region> bsm_regions(const Cuts& cuts) {
-  const int least = cuts.bsm_light_jets_min;
-  const Cut light_jets{least == 1 ? "a light jet" : label(least, " light jets"),
-                       [least](const Objects& o) { return std::ssize(o.light_jets) >= least; }};
-  const Cut three{"3 or more leptons", [](const Objects& o) { return o.n_leptons() >= 3; }};
-  return {
-      region("2SSDL", {leptons(2), same_sign()}, cuts, {b_jets(cuts.bsm_b_jets_min), light_jets}),
-      region("3L", {three}, cuts, {b_jets(cuts.bsm_b_jets_min)})};
-}
-
-Region own_region(const std::string& name, const Bounds& bounds, const Cuts& cuts) {
-  Bounds left = bounds;
-  left["jets_min"] = std::max(left["jets_min"], 1.0);  // the paper's features are divided by H_T
-  CutList own;
-  for (const Quantity& quantity : kQuantities) {
-    const auto value = [of = quantity.of, z = cuts.z_mass](const Objects& o) { return of(o, z); };
-    if (const auto found = left.extract(quantity.key + "_min"); found && found.mapped() > 0) {
-      own.push_back({label(quantity.symbol, " >= ", found.mapped()),
-                     [value, low = found.mapped()](const Objects& o) { return value(o) >= low; }});
-    }
-    if (const auto found = left.extract(quantity.key + "_max")) {
-      own.push_back({label(quantity.symbol, " <= ", found.mapped()),
-                     [value, top = found.mapped()](const Objects& o) { return value(o) <= top; }});
-    }
+  CutList all = take_cuts(bounds, std::span(kQuantities).first(kLeptonQuantities), cuts.z_mass);
+  std::ranges::copy(cuts_of_all_regions(cuts), std::back_inserter(all));
+  std::ranges::copy(cuts_of(bounds, cuts.z_mass), std::back_inserter(all));
+  if (!region.any_of.empty()) all.push_back(any_of(region.any_of, cuts.z_mass));
+  // Expressions come last, so that they may count on the objects that the bounds ask for.
+  for (const std::string& text : {cuts.cut, region.cut}) {
+    if (!text.empty()) all.push_back({text, parse_cut(text)});
   }
-  if (!left.empty()) throw std::invalid_argument("a region has no cut " + left.begin()->first);
-  return region(name, own, cuts, {});
+  return {region.name, all, region.is_control};
+}
+
+bool can_overlap(const Bounds& first, const Bounds& second) {
+  const auto lies_below = [](const Bounds& lower, const Bounds& upper, const std::string& key) {
+    const auto high = lower.find(key + "_max"), low = upper.find(key + "_min");
+    return high != lower.end() && low != upper.end() && high->second < low->second;
+  };
+  return std::ranges::none_of(kQuantities, [&](const Quantity& quantity) {
+    return lies_below(first, second, quantity.key) || lies_below(second, first, quantity.key);
+  });
 }
 
 }  // namespace fourtop

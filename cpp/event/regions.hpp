@@ -1,16 +1,14 @@
-// The signal regions of both papers, and the user's own.
+// From a region's data to its cuts.
 #pragma once
 
 #include "event/cuts.hpp"
 
 namespace fourtop {
 
-/// SR2l, SR3l and SR4l.
-std::vector<Region> cms_regions(const Cuts& cuts);
+/// With the cuts that hold in every region. Throws std::invalid_argument for an unknown bound.
+Region make_region(const RegionCuts& region, const Cuts& cuts);
 
-/// 2SSDL and 3L.
-std::vector<Region> bsm_regions(const Cuts& cuts);
-
-Region own_region(const std::string& name, const Bounds& bounds, const Cuts& cuts);
+/// False only if no event can lie within both.
+bool can_overlap(const Bounds& first, const Bounds& second);
 
 }  // namespace fourtop

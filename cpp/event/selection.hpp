@@ -17,6 +17,7 @@ struct Cut {
 struct Region {
   std::string name;
   std::vector<Cut> cuts;
+  bool is_control = false;
 
   /// How many cuts the event passes before the first that it fails.
   std::size_t cuts_passed(const Objects& objects) const {
@@ -36,6 +37,16 @@ struct Selection {
       if (regions[i].cuts_passed(objects) == regions[i].cuts.size()) return static_cast<int>(i);
     }
     return -1;
+  }
+
+  /// Its index among the signal regions; -1 for a control region, or for none.
+  int signal_index(int region) const {
+    if (region < 0 || regions[region].is_control) return -1;
+    return region - std::ranges::count_if(std::span(regions).first(region), &Region::is_control);
+  }
+
+  int n_signal_regions() const {
+    return std::ssize(regions) - std::ranges::count_if(regions, &Region::is_control);
   }
 };
 

@@ -28,7 +28,8 @@ float distance(Direction a, Direction b) {
   return static_cast<float>(delta_r(a.eta, principal_angle(a.phi), b.eta, principal_angle(b.phi)));
 }
 
-Summary summary_of(const Objects& objects, int region) {
+Summary summary_of(const Objects& objects, const Selection& selection) {
+  const int region = selection.region_of(objects);
   LeadingTwo jets, leptons;
   jets.add(objects.b_jets);
   jets.add(objects.light_jets);
@@ -37,8 +38,11 @@ Summary summary_of(const Objects& objects, int region) {
   for (const Lepton& lepton : objects.leptons) lepton_pt += lepton.pt;
   const double total = objects.ht + lepton_pt;
   return {region,
+          selection.signal_index(region),
           objects.n_jets(),
           objects.n_b_jets(),
+          objects.n_leptons(),
+          total_charge(objects),
           objects.ht,
           total_mass(objects),
           jets.first.pt,
@@ -59,7 +63,7 @@ void summarise(const EventTable& events, const Selection& selection, Summary* ou
   Objects objects;
   for (std::int64_t i = 0; i < events.size(); ++i) {
     selection.select_objects(events[i], objects);
-    out[i] = summary_of(objects, selection.region_of(objects));
+    out[i] = summary_of(objects, selection);
   }
 }
 

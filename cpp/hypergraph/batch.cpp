@@ -30,12 +30,12 @@ Batch::Batch(EventTable events, const Selection& selection, Scheme scheme, Offse
       found.clear();
       for (auto i = chunk * kChunk; i < std::min((chunk + 1) * kChunk, events.size()); ++i) {
         selection.select_objects(events[i], objects);
-        too_large = too_large || objects.n_jets() + objects.n_leptons() > kMaxObjects;
+        too_large = too_large || objects.n_all_jets() + objects.n_leptons() > kMaxObjects;
         jetless = jetless || objects.n_jets() == 0;
         if (too_large || jetless) break;
         const auto edges = finder.find(objects);
         found.insert(found.end(), edges.begin(), edges.end());
-        offsets.nodes[i + 1] = objects.n_jets() + objects.n_leptons() + 1;
+        offsets.nodes[i + 1] = objects.n_all_jets() + objects.n_leptons() + 1;
         offsets.edges[i + 1] = std::ssize(edges);
         offsets.members[i + 1] =
             std::transform_reduce(edges.begin(), edges.end(), 0, std::plus{},

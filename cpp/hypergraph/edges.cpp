@@ -60,14 +60,14 @@ EdgeFinder::EdgeFinder(EdgeRules rules) : rules_(rules) {
 }
 
 std::span<const Edge> EdgeFinder::find(const Objects& objects) {
-  const int n_light = objects.n_jets() - objects.n_b_jets();
-  const std::size_t most = place(0, objects.n_jets() + objects.n_leptons()) +
+  const int n_light = objects.n_all_jets() - objects.n_b_jets();
+  const std::size_t most = place(0, objects.n_all_jets() + objects.n_leptons()) +
                            objects.n_b_jets() * place(0, n_light) + 2 * objects.n_leptons();
   if (edges_.size() < most) edges_.resize(most);
   Edge* end = add_pairs(objects, edges_.data());
   if (rules_.pairs_leptons_with_met) {
-    const int met = objects.n_jets() + objects.n_leptons();
-    for (int lepton = objects.n_jets(); lepton < met; ++lepton) {
+    const int met = objects.n_all_jets() + objects.n_leptons();
+    for (int lepton = objects.n_all_jets(); lepton < met; ++lepton) {
       *end++ = edge_of(lepton, met, Edge::kNone, Edge::kNone, 0);
     }
   }
@@ -78,7 +78,7 @@ std::span<const Edge> EdgeFinder::find(const Objects& objects) {
 }
 
 Edge* EdgeFinder::add_pairs(const Objects& objects, Edge* out) {
-  const int n_pairs = place(0, objects.n_jets() + objects.n_leptons());
+  const int n_pairs = place(0, objects.n_all_jets() + objects.n_leptons());
   const auto* pairs = pairs_.data();
   double* distances = distances_.data();
   find_distances(objects, distances);
@@ -91,7 +91,7 @@ Edge* EdgeFinder::add_pairs(const Objects& objects, Edge* out) {
 }
 
 Edge* EdgeFinder::add_hadronic_tops(const Objects& objects, Edge* out) const {
-  const int n_b_jets = objects.n_b_jets(), n_jets = objects.n_jets();
+  const int n_b_jets = objects.n_b_jets(), n_jets = objects.n_all_jets();
   const auto* pairs = pairs_.data();
   const double* distances = distances_.data();
   std::array<int, kMaxObjects> near;
@@ -111,9 +111,9 @@ Edge* EdgeFinder::add_hadronic_tops(const Objects& objects, Edge* out) const {
 }
 
 Edge* EdgeFinder::add_leptonic_tops(const Objects& objects, Edge* out) const {
-  const int n_b_jets = objects.n_b_jets(), met = objects.n_jets() + objects.n_leptons();
+  const int n_b_jets = objects.n_b_jets(), met = objects.n_all_jets() + objects.n_leptons();
   if (n_b_jets == 0) return out;
-  for (int lepton = objects.n_jets(); lepton < met; ++lepton) {
+  for (int lepton = objects.n_all_jets(); lepton < met; ++lepton) {
     const double* to = &distances_[place(0, lepton)];
     if (n_b_jets == 1) {
       *out++ = edge_of(lepton, 0, met, Edge::kNone, to[0]);

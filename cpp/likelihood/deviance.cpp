@@ -84,16 +84,15 @@ FOURTOP_WIDE double Deviance::value(const double* point, const double* data) {
     for (const auto [k, coefficient] : term.polynomial) polynomial += coefficient * monomials_[k];
     factors_[t] = std::exp(exponent);
     scales_[t] = factors_[t] * polynomial;
-    const Lane *nominal = lanes(term.histogram), *odd = nominal + n_lanes,
-               *even = odd + m.n_shapes * n_lanes;
-    for (int i = 0; i < n_lanes; ++i) {
-      Lane shape = nominal[i];
-      for (int j = 0; j < m.n_shapes; ++j) {
-        shape += theta[j] * odd[j * n_lanes + i] + even_weights_[j].value * even[j * n_lanes + i];
-      }
-      lanes(shapes_)[t * n_lanes + i] = shape;
-      lanes(rows_)[term.part * n_lanes + i] += scales_[t] * shape;
+    const Lane* histogram = lanes(term.histogram);
+    Lane* shape = lanes(shapes_) + t * n_lanes;
+    std::copy_n(term.histogram.begin(), row, shapes_.begin() + t * row);
+    for (const int j : term.shapes) {
+      const Lane *odd = histogram += n_lanes, *even = histogram += n_lanes;
+      for (int i = 0; i < n_lanes; ++i)
+        shape[i] += theta[j] * odd[i] + even_weights_[j].value * even[i];
     }
+    add_scaled(lanes(rows_) + term.part * n_lanes, shape, scales_[t], n_lanes);
   }
 
   double sum = 0;
@@ -108,7 +107,7 @@ FOURTOP_WIDE double Deviance::value(const double* point, const double* data) {
                             m.background_cushions[i]);
   }
   for (int j = 0; j < m.n_nuisances; ++j) {
-    pulls_[j] = theta[j] - data[(1 + kParts) * n_bins + j];
+    pulls_[j] = m.constraints[j] * (theta[j] - data[(1 + kParts) * n_bins + j]);
     sum += pulls_[j] * pulls_[j];
   }
   return sum;
@@ -140,8 +139,9 @@ void Deviance::add_term_derivatives(std::size_t index, double* hessian) {
     }
     if (multiplier_[a] != 0) add_scaled(column(a), shape, multiplier_[a], n_lanes);
   }
-  for (int j = 0; j < m.n_shapes; ++j) {
-    const Lane *odd = lanes(term.histogram) + (1 + j) * n_lanes, *even = odd + m.n_shapes * n_lanes;
+  const Lane* histogram = lanes(term.histogram);
+  for (const int j : term.shapes) {
+    const Lane *odd = histogram += n_lanes, *even = histogram += n_lanes;
     const Curve weight = even_weights_[j];
     Lane slope{}, bend{}, *own = column(first + j);
     for (int i = 0; i < n_lanes; ++i) {
@@ -159,7 +159,7 @@ void Deviance::add_term_derivatives(std::size_t index, double* hessian) {
     add_scaled(column(first + j), shape, scale * log, n_lanes);
     double* row = hessian + (first + j) * n;
     for (int a = 0; a < first; ++a) row[a] += multiplier_[a] * log * whole;
-    for (int k = 0; k < m.n_shapes; ++k) row[first + k] += scale * log * by_shape_[k];
+    for (const int k : term.shapes) row[first + k] += scale * log * by_shape_[k];
     for (const auto [k, other] : term.log_factors) {
       if (k > j) break;
       row[first + k] += scale * log * other * whole;
@@ -206,7 +206,7 @@ FOURTOP_WIDE void Deviance::differentiate(double* gradient, double* hessian) {
   }
   for (int j = m.n_interests; j < n; ++j) {
     gradient[j] += 2 * pulls_[j - m.n_interests];
-    hessian[j * n + j] += 2;
+    hessian[j * n + j] += 2 * m.constraints[j - m.n_interests];
   }
 }
 

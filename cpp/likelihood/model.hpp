@@ -21,8 +21,9 @@ struct Entry {
 /// A histogram, times a polynomial, times exp(Σ log_factor × nuisance).
 struct Term {
   Part part;
-  /// 1 + 2 n_shapes rows of `row_size`: the nominal one, then (up − down) / 2 for each shape
-  /// nuisance, then (up + down) / 2 − nominal for each.
+  std::vector<int> shapes;  // the nuisances that change the histogram, rising
+  /// Rows of `row_size`: the nominal one, and then for each of `shapes` its odd part,
+  /// (up − down) / 2, and its even part, (up + down) / 2 − nominal.
   std::vector<double> histogram;
   std::vector<Entry> polynomial;   // by monomial
   std::vector<Entry> log_factors;  // by nuisance, rising; none is that of a shape
@@ -34,7 +35,8 @@ struct Model {
   int n_interests, n_nuisances, n_shapes, n_bins, n_monomials;
   std::vector<int> exponents;  // [monomial][interest]
   std::vector<Term> terms;
-  std::vector<double> errors;                                // [part][bin], relative
+  std::vector<double> constraints;  // by nuisance: 1 for a unit Gaussian, and 0 for a free one
+  std::vector<double> errors;       // [part][bin], relative
   std::vector<double> signal_cushions, background_cushions;  // see `cushion` in bin.hpp
   std::vector<double> lower, upper;                          // of the parameters of interest
 

@@ -26,9 +26,9 @@ class Threads {
   unsigned before_;
 };
 
-ROOT::RDF::RResultPtr<CutFlow> book_cutflow(RNode node, const Selection& selection) {
-  const auto count = [](CutFlow& flow, const Reconstructed& reco) {
-    flow.count(reco.event(), reco.weight);
+ROOT::RDF::RResultPtr<CutFlow> book_cutflow(RNode node, const Selection& selection, Job& job) {
+  const auto count = [&job](CutFlow& flow, const Reconstructed& reco) {
+    job.attempt([&] { flow.count(reco.event(), reco.weight); });
   };
   const auto merge = [](std::vector<CutFlow>& slots) {
     for (std::size_t i = 1; i < slots.size(); ++i) slots[0].add(slots[i]);
@@ -36,11 +36,22 @@ ROOT::RDF::RResultPtr<CutFlow> book_cutflow(RNode node, const Selection& selecti
   return node.Aggregate(count, merge, "reco", CutFlow(selection));
 }
 
+bool is_in_a_region(const Event& event, const Selection& selection) {
+  thread_local Objects objects;  // its vectors keep their memory between events
+  selection.select_objects(event, objects);
+  return selection.region_of(objects) >= 0;
+}
+
 void run_and_write(RNode node, const Store& store, Job& job) {
   const auto is_kept = [&](const Reconstructed& reco) {
-    thread_local Objects objects;  // its vectors keep their memory between events
-    store.selection.select_objects(reco.event(), objects);
-    return store.selection.region_of(objects) >= 0;
+    const auto moves_it_in = [&](const Variation& variation) {
+      thread_local OwnedEvent varied;
+      varied = reco;
+      variation.apply(varied.jets, varied.leptons, varied.met);
+      return is_in_a_region(varied.event(), store.selection);
+    };
+    return is_in_a_region(reco.event(), store.selection) ||
+           std::ranges::any_of(store.variations, moves_it_in);
   };
   const auto write = [&](const Reconstructed& reco, const Truth& truth, const Origin& origin) {
     job.attempt([&] { store.writer.write(reco, truth, origin); });
@@ -55,7 +66,7 @@ std::vector<CutFlowRow> select(const std::vector<Slice>& slices, const Input& in
                                unsigned threads, Job& job) {
   const Threads scope(threads);
   ROOT::RDataFrame frame(std::make_unique<TreeSource>(slices, input, selection, job));
-  auto flow = book_cutflow(frame, selection);
+  auto flow = book_cutflow(frame, selection, job);
   if (store) run_and_write(frame, *store, job);
   std::vector<CutFlowRow> rows = flow->rows();
   job.rethrow_failure();

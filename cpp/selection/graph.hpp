@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "event/variation.hpp"
 #include "selection/cutflow.hpp"
 #include "selection/events_writer.hpp"
 
@@ -11,6 +12,7 @@ namespace fourtop {
 /// Which events to keep, and where.
 struct Store {
   Selection selection;
+  std::vector<Variation> variations;  // An event that passes after one of them is kept too.
   EventsWriter& writer;
 };
 

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,39 +12,41 @@ EDGE_FEATURES: int
 PAIR_RADIUS: float
 TRIPLET_RADIUS: float
 ROW_ALIGNMENT: int
+SUMMARY: np.dtype[np.void]
+_Bounds: TypeAlias = dict[str, float]
+
+class RegionCuts:
+    def __init__(
+        self, name: str, bounds: _Bounds, any_of: list[_Bounds], cut: str, is_control: bool, /
+    ) -> None: ...
+    name: str
+    bounds: _Bounds
+    any_of: list[_Bounds]
 
 class Cuts:
-    name: str
-    jet_pt_min: float
-    jet_eta_max: float
-    btag_bit: int
-    lepton_pt_min: float
-    lepton_eta_max: float
-    electron_isolation_max: float | None
-    muon_isolation_max: float | None
-    z_mass: float
-    z_distance_min: float
-    sr2l_jets_min: int
-    sr2l_b_jets_min: int
-    sr2l_ht_min: float
-    sr2l_either_jets_min: int
-    sr2l_either_b_jets_min: int
-    sr3l_jets_min: int
-    sr3l_b_jets_min: int
-    sr3l_ht_min: float
-    sr4l_jets_min: int
-    sr4l_b_jets_min: int
-    bsm_b_jets_min: int
-    bsm_light_jets_min: int
-    b_jet_eta_max: float | None
-    lepton_pt_by_rank: list[float]
-    pair_mass_min: float
-    met_min: float
-    met_delta_phi_min: float
-    regions: list[tuple[str, dict[str, float]]]
-    only: list[str]
+    """Its other attributes are the members of cpp/event/cuts.hpp."""
+
+    regions: list[RegionCuts]
+    def __getattr__(self, name: str) -> Any: ...
     @staticmethod
     def preset(name: str, /) -> Cuts: ...
+    def all_regions(self) -> list[RegionCuts]: ...
+    def loosened(self, jet_share: float, /) -> Cuts: ...
+
+def check_cut(text: str, /) -> None: ...
+
+class Variation:
+    def __init__(
+        self,
+        *,
+        moves_jets: bool,
+        moves_electrons: bool,
+        moves_muons: bool,
+        size: float,
+        is_smearing: bool,
+        eta_min: float,
+        eta_max: float,
+    ) -> None: ...
 
 class Input:
     @staticmethod
@@ -52,8 +54,6 @@ class Input:
 
 class Selection:
     def __init__(self, cuts: Cuts, /) -> None: ...
-    @property
-    def regions(self) -> list[str]: ...
 
 class _Events(Protocol):
     @property
@@ -67,6 +67,9 @@ class _Events(Protocol):
     @property
     def met(self) -> NDArray[np.void]: ...
 
+def vary(
+    events: _Events, variation: Variation, /
+) -> tuple[NDArray[np.void], NDArray[np.void], NDArray[np.void]]: ...
 def summarise(events: _Events, selection: Selection, /) -> NDArray[np.void]: ...
 def build_hypergraphs(
     events: _Events,

@@ -3,7 +3,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop._core import Cuts, Input, Selection
+from fourtop._core import Cuts, Input, Selection, Variation
 
 _Rows: TypeAlias = list[tuple[str, str, int, list[int]]]
 _Slices: TypeAlias = list[tuple[str, int, int, int, int | None]]
@@ -31,6 +31,7 @@ def store(
     slices: _Slices,
     input: Input,
     cuts: Cuts,
+    variations: list[Variation],
     keeps_all: bool,
     writer: EventsWriter,
     threads: int,

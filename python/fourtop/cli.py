@@ -14,7 +14,7 @@ import typer
 
 from fourtop.errors import ConfigError, FolderError, FourtopError
 from fourtop.runtime.interrupts import interruptible
-from fourtop.theory.coefficients import COEFFICIENTS, Coefficient, Point
+from fourtop.theory.coefficients import Point
 
 if TYPE_CHECKING:
     from fourtop.config import Plan
@@ -52,6 +52,12 @@ _DEEPJET_MEDIUM = 0.2783  # of CMS, for the 2018 legacy data
 class SelectionName(enum.StrEnum):
     CMS = "cms"
     BSM = "bsm"
+
+
+class PresetName(enum.StrEnum):
+    CMS = "cms"
+    BSM = "bsm"
+    COEFFICIENTS = "coefficients"
 
 
 def _count_threads(asked: int | None) -> int:
@@ -173,7 +179,7 @@ def export(
 def workspace(
     likelihood: Annotated[Path, typer.Argument(help="A file from a run's likelihoods/.")],
     out: Annotated[Path, typer.Option(help="A new folder.")] = Path("workspace"),
-    at: Annotated[list[str] | None, typer.Option(help="Such as ctt=1.5; once for each.")] = None,
+    at: Annotated[list[str] | None, typer.Option(help="COEFFICIENT=VALUE; once for each.")] = None,
     luminosity: Annotated[
         float | None, typer.Option(help="In fb⁻¹.", show_default="the run's first")
     ] = None,
@@ -189,19 +195,18 @@ def workspace(
 
 
 def _point(assignments: list[str]) -> Point:
-    point: dict[Coefficient, float] = {}
+    point: dict[str, float] = {}
     for assignment in assignments:
         name, _, value = (part.strip() for part in assignment.partition("="))
-        coefficient = next((known for known in COEFFICIENTS if known == name), None)
-        if coefficient is None or coefficient in point:
-            raise ConfigError(f"--at {assignment}: name one of {', '.join(COEFFICIENTS)}, once")
+        if name in point:
+            raise ConfigError(f"--at {assignment}: name each coefficient once")
         try:
-            point[coefficient] = float(value)
+            point[name] = float(value)
         except ValueError:
-            point[coefficient] = math.nan
-        if not abs(point[coefficient]) <= 1000:
-            raise ConfigError(f"--at {assignment}: needs a number within ±1000, as in {name}=1.5")
-    return {name: value for name, value in point.items() if value}
+            point[name] = math.nan
+        if not math.isfinite(point[name]):
+            raise ConfigError(f"--at {assignment}: needs a number, as in {name}=1.5")
+    return point
 
 
 @app.command()
@@ -266,6 +271,16 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to put it.")]) -> No
     for source in sources:
         shutil.copy2(source, folder)
     print(f"Wrote {folder / 'analysis.toml'} and its samples.")
+
+
+@app.command()
+def preset(
+    name: Annotated[PresetName, typer.Argument(help="A selection, or the coefficients.")],
+) -> None:
+    """Print a preset as tables of an analysis file, to copy and edit."""
+    from fourtop.config.printing import preset_text
+
+    print(preset_text(name.value), end="")
 
 
 @app.command()

@@ -62,7 +62,7 @@ def define_hyperedges(frame: Frame, radii: Hypergraph = _PAPER, prefix: str = ""
 
 
 def define_score(frame: Frame, name: str, model: Path | str, input: Input = DELPHES) -> Frame:
-    """A trained H-GNN's score, with the model's own cuts. It is NaN outside its regions."""
+    """A trained H-GNN's score, with the model's own cuts. It is NaN outside its signal regions."""
     compiled = _compiled(input)
     with _faults():
         return library().define_score(ROOT.RDF.AsRNode(frame), name, str(model), compiled)

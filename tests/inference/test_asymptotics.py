@@ -5,37 +5,56 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from fourtop.inference.asymptotics import Levels, cls, discovery_significance, upper_limits
+from fourtop.hypotheses import search as searches
+from fourtop.inference.asymptotics import cls, discovery_significance, upper_limits
 from fourtop.inference.counting import Count, WorkingPoints
 from fourtop.inference.likelihood import Likelihood
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.scored import ScoredSample
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.strength import upper_limit
+from fourtop.inference.templates import Response
+from fourtop.output.exports import pyhf_json
 from fourtop.output.exports.channel import Channel
-from fourtop.output.exports.pyhf_json import search_workspace
+from fourtop.results.records import Levels
 from support import pyhf_fits
 from support.templates import counting, random_templates
 
 
-def search(templates, change, luminosity, counts=None, tth=1.0):
-    templates = dataclasses.replace(templates, at_points=change[None])
-    return Likelihood(templates, SignalModel.of_change(np.ones(1), tth), luminosity, counts)
+def search(templates, change, luminosity, counts=None, hhat=0):
+    response = Response("signal", change[None], templates.signals[0].factors)
+    templates = dataclasses.replace(templates, responses=[response])
+    model = RateModel.of_change(templates, np.ones(1), {"Hhat": hhat})
+    return Likelihood(templates, model, luminosity, counts)
 
 
 @pytest.mark.parametrize(
-    ("excess", "tth"), [(None, 1), (None, 0.7), (-0.4, 1), (0.3, 0.8), (1.3, 1)]
+    ("excess", "hhat"), [(None, 0), (None, 0.16), (-0.4, 0), (0.3, 0.1), (1.3, 0)]
 )
-def test_cls_and_its_bands_are_pyhfs(excess, tth):
+def test_cls_and_its_bands_are_pyhfs(excess, hhat):
     templates = random_templates(1)
-    change = templates.signal.bins * np.linspace(2.5, -0.2, 6)
+    change = templates.signals[0].bins * np.linspace(2.5, -0.2, 6)
     counts = (templates.asimov(140) + 140 * (excess or 0) * change[0]).round()
     counts = counts if excess else templates.asimov(140)
-    ours = cls(search(templates, change, 140, counts if excess else None, tth))
-    expected, observed = pyhf_fits.cls(
-        search_workspace(Channel(templates, 140, counts), change, tth)
-    )
+    likelihood = search(templates, change, 140, counts if excess else None, hhat)
+    tested = searches.TestedChange(likelihood.templates, likelihood.model, 140, counts)
+    ours, (expected, observed) = cls(likelihood), pyhf_fits.cls(pyhf_json.search_workspace(tested))
     assert ours.expected == pytest.approx(expected, 5e-3)
     assert ours.observed == (excess and pytest.approx(observed, 5e-3))
     assert 1e-4 < expected[2] < 0.5
+
+
+@pytest.mark.parametrize("strength", [None, 0.5])
+def test_pyhf_has_a_cls_of_five_per_cent_at_the_limit_on_the_strength(strength):
+    templates = random_templates(2)
+    counts = 140 * (templates.background + (strength or 0) * templates.signal)
+    limit = upper_limit(templates, 140, counts.round() if strength else None)
+    workspace = pyhf_json.workspace(
+        Channel(templates, 140, counts.round() if strength else counts), {}
+    )
+    for band in (1, 2, 4):
+        assert pyhf_fits.cls(workspace, limit.expected[band])[0][band] == pytest.approx(0.05, 0.01)
+    if strength:
+        assert pyhf_fits.cls(workspace, limit.observed)[1] == pytest.approx(0.05, 0.01)
 
 
 def test_one_bin_has_the_closed_forms():
@@ -50,11 +69,11 @@ def test_one_bin_has_the_closed_forms():
 
 def test_an_excluded_island_below_the_limit_does_not_count():
     def level(x):
-        return Levels([math.exp(-20 * (x * x - 2 * x) ** 2)] * 5)
+        return Levels(expected=[math.exp(-20 * (x * x - 2 * x) ** 2)] * 5)
 
     assert level(1).expected[2] < 0.05
     assert upper_limits(level, 2, 10).expected[2] == pytest.approx(2.178, 1e-3)
-    assert upper_limits(level, 2, 2.1) == Levels([None] * 5)
+    assert upper_limits(level, 2, 2.1) == Levels(expected=[None] * 5)
 
 
 def events(scores, rate):

@@ -6,16 +6,15 @@ import pytest
 from fourtop.config import Analysis
 from fourtop.hypotheses.smeft.experiment import Experiment
 from fourtop.inference.counting import count_significances
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.strength import fit_strength, shortage
-from fourtop.presets.weights import morphing_points
-from fourtop.theory.coefficients import YUKAWA, tth_scale
+from fourtop.presets.coefficients import YUKAWA, usual_points
 from support import templates as models
-from support.scored import measured, sample, samples
+from support.scored import measured, sample, samples, studied
 
 
 def yukawa_methods(seed, luminosity, toys):
-    sample = {"role": "morphing", "files": ["x"], "cross_section": 1, "weights": morphing_points()}
+    sample = {"role": "morphing", "files": ["x"], "cross_section": 1, "weights": usual_points()}
     analysis = Analysis(samples={"eft": sample}, fit={"coefficients": [*YUKAWA], "toys": toys})
     templates = models.random_templates(seed)
     return Experiment(analysis, templates, models.TRUSTING, luminosity, None, 1, True).methods()
@@ -30,7 +29,7 @@ def holds(limit, value):
 
 def test_kappa_and_the_linear_limits_cover():
     methods = yukawa_methods(1, 140, 2000)
-    for limit in (methods["likelihood"].polar["kappa_t"], methods["linear"].intervals["ctHRe"]):
+    for limit in (methods["likelihood"].derived["kappa_t"], methods["linear"].intervals["ctHRe"]):
         assert len(limit.coverage) > 1
         assert min(point.share for point in limit.coverage) > 0.93
 
@@ -41,7 +40,7 @@ def test_kappa_and_a_agree_on_a_coupling_of_zero():
         found = yukawa_methods(1, luminosity, 200)["likelihood"]
         by_a, by_kappa = (
             holds(found.intervals["ctHRe"], 1 / 0.061),
-            holds(found.polar["kappa_t"], 0),
+            holds(found.derived["kappa_t"], 0),
         )
         assert by_a == by_kappa
         allowed.add(by_a)
@@ -50,15 +49,14 @@ def test_kappa_and_a_agree_on_a_coupling_of_zero():
 
 def test_the_linear_model_ends_where_a_rate_would_be_negative():
     templates = models.random_templates(0)
-    model = SignalModel.of(templates, ["ctHRe"]).linear(templates)
-    slope = (tth_scale({"ctHRe": 1e-6}) - 1) / 1e-6
-    assert 0 < np.max(model.bounds[1]) <= -1 / slope + 1e-3
+    model = RateModel.of(templates, ["ctHRe"]).linear(templates)
+    assert 0 < np.max(model.bounds[1]) <= 1 / (2 * 0.061) + 1e-3  # where that of ttH would
 
 
 def test_a_limit_with_a_mass_cut_has_thresholds_from_toys_and_covers():
     fit = {"mass_cuts": [2500], "thresholds": "toys", "toys": 3000}
-    found = measured(samples(), fit=fit, luminosities=[140]).expected[0]
-    limit = found.mass_cuts[2500].intervals["ctt"]
+    found = studied(measured(samples(), fit=fit))
+    limit = found.mass_cuts["140"][2500].intervals["ctt"]
     assert np.ptp(limit.thresholds[95][1]) > 0.3
     assert min(point.share for point in limit.coverage) > 0.935
 
@@ -72,10 +70,11 @@ def test_the_simulations_errors_are_the_spread_of_independent_simulations():
             sample("morphing", 300, seed + 2, rate=0.2),
         ]
         fit = {"score_bins": 3, "ht_edges": [], "mass_cuts": [], "paper_thresholds": []}
-        found = measured(events, fit=fit, luminosities=[3000]).expected[0]
-        limit = found.methods["likelihood"].intervals["ctt"]
-        values.append([found.strength.significance, limit.ends[0]])
-        errors.append([found.strength.significance_error, limit.errors[limit.ends[0]]])
+        found = measured(events, fit=fit, luminosities=[3000])
+        strength = found.expected[0].strength
+        limit = studied(found).methods["3000"]["likelihood"].intervals["ctt"]
+        values.append([strength.significance, limit.ends[0]])
+        errors.append([strength.significance_error, limit.errors[limit.ends[0]]])
     assert np.mean(errors, axis=0) == pytest.approx(np.std(values, axis=0), 0.35)
 
 
@@ -89,4 +88,4 @@ def test_the_events_that_a_note_asks_for_are_enough():
 
 def test_channels_are_combined_so_that_a_poor_one_costs_nothing():
     alone, both = count_significances([10], [10]), count_significances([10, 1], [10, 1000])
-    assert both["asimov"] == pytest.approx(np.hypot(alone["asimov"], 1000**-0.5), 1e-6)
+    assert both.asimov == pytest.approx(np.hypot(alone.asimov, 1000**-0.5), 1e-6)

@@ -15,16 +15,16 @@ from fourtop.output.exports.combine import write_datacard
 from fourtop.output.exports.files import export_again, write_exports
 from fourtop.output.exports.roofit import Workspace
 from fourtop.output.exports.stored import StoredLikelihood
+from fourtop.presets.coefficients import USUAL
 from fourtop.runtime.pyroot import ROOT
-from fourtop.theory.coefficients import COEFFICIENTS
 from support import pyhf_fits
 from support import templates as models
 
 TEMPLATES = models.random_templates(0)
 COUNTS = np.random.default_rng(0).poisson(TEMPLATES.asimov(140)).astype(float)
-STORED = StoredLikelihood(TEMPLATES, [COEFFICIENTS], 140, (140, COUNTS.tolist()))
+STORED = StoredLikelihood(TEMPLATES, [USUAL], 140, (140, COUNTS.tolist()))
 POINTS = [{"ctt": 1.2}, {"cQt1": -2.5, "cQt8": 3}, {"ctHRe": -14}, {"ctHRe": 12, "ctHIm": 9}]
-POINTS += [dict(zip(COEFFICIENTS, [0.5, -0.7, 1, 2, -6, 7], strict=True))]
+POINTS += [dict(zip(USUAL, [0.5, -0.7, 1, 2, -6, 7], strict=True))]
 
 
 def ours(point, counts=None, templates=TEMPLATES):
@@ -60,7 +60,7 @@ def roofit_deviances(workspace, settings):
     )
     values = []
     for point in [{}, *POINTS]:
-        for name in COEFFICIENTS:
+        for name in USUAL:
             workspace[name].setVal(point.get(name, 0))
             workspace[name].setConstant(True)
         minimiser = ROOT.RooMinimizer(nll)
@@ -74,9 +74,7 @@ def test_the_workspace_and_its_hs3_have_the_coefficients_as_parameters(exported)
     wanted = pytest.approx(list(map(ours, POINTS)), 2e-3, 2e-3)
     with ROOT.TFile.Open(str(exported[0] / "workspace.root")) as file:
         workspace = file["combined"]
-    assert [p.GetName() for p in workspace["ModelConfig"].GetParametersOfInterest()] == [
-        *COEFFICIENTS
-    ]
+    assert [p.GetName() for p in workspace["ModelConfig"].GetParametersOfInterest()] == [*USUAL]
     assert roofit_deviances(workspace, workspace["ModelConfig"]) == wanted
     again = ROOT.RooWorkspace("again")
     ROOT.RooJSONFactoryWSTool(again).importJSON(str(exported[0] / "workspace.hs3.json"))
@@ -97,9 +95,8 @@ def test_the_polynomials_give_each_bins_events(exported):
     wanted = 140 * models.rate(models.random_amplitudes(0), point)
     assert np.dot(values, [term["signal"] for term in terms]) == pytest.approx(wanted)
     a, b = models.yukawa(point)
-    assert np.dot(values, [term["tth_scale"] for term in terms]) == pytest.approx(
-        a * a + 0.44 * b * b
-    )
+    tth = np.dot(values, [term["events"].get("ttH", np.zeros(6)) for term in terms])
+    assert tth / terms[0]["events"]["ttH"] == pytest.approx(a * a + 0.44 * b * b)
 
 
 def read_datacard(folder):
@@ -142,7 +139,7 @@ def test_the_datacard_and_a_stored_likelihood_at_a_point(tmp_path):
     points = {"one": {"ctt": 0.1}, "other": POINTS[3]}
     for name, point in points.items():
         export_again(tmp_path / "hgnn.json", tmp_path / name, point, None, observed=True)
-    assert "eft_destructive" in (tmp_path / "one/datacard.txt").read_text()
+    assert "signal_change_destructive" in (tmp_path / "one/datacard.txt").read_text()
     one, other = (pyhf_fits.twice_nll(read_datacard(tmp_path / name), 1) for name in points)
     wanted = ours(points["other"], COUNTS, exact) - ours(points["one"], COUNTS, exact)
     assert other - one == pytest.approx(wanted, 2e-3)
@@ -159,12 +156,12 @@ def test_the_datacard_has_our_totals_and_errors_where_a_background_is_negative(t
     with uproot.open(tmp_path / "shapes.root") as file:
         total, variance = np.sum([(file[n].values(), file[n].variances()) for n in names], axis=0)
     assert total == pytest.approx(templates.asimov(140))
-    wanted = templates.background_variance + templates.signal.variance
+    wanted = templates.background_variance + templates.signal_variance
     assert variance == pytest.approx(140**2 * wanted)
 
 
 def test_a_background_may_have_a_name_that_the_workspace_uses():
-    names = "signal_0", "signal", "eft_1", "mu"
+    names = "signal_change_0", "signal-change", "weight_1", "mu"
     renamed = [replace(p, name=n) for p, n in zip(TEMPLATES.backgrounds, names, strict=True)]
     templates = replace(TEMPLATES, backgrounds=renamed)
     workspace = Workspace(Channel(templates, 140, templates.asimov(140)), ["ctt"])

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourtop.inference.intervals import Scan
-from fourtop.output.report.tables import describe_limit
+from fourtop.output.report.text import describe_limit
 
 
 @settings(derandomize=True, deadline=None)
@@ -27,5 +27,5 @@ def test_a_scan_that_does_not_cross_says_no_limit():
     assert Scan(lambda c: 1e-6 * c * c, [0]).intervals(3.84) == [(None, None)]
     ((low, high),) = Scan(lambda c: max(c, 0) ** 2, [0]).intervals(1)
     assert (low, high) == (None, pytest.approx(1, 1e-3))
-    assert describe_limit([[None, None]], 100) == "no limit"
-    assert describe_limit([[None, 1.0]], 100) == "[no limit, 1.00]"
+    assert describe_limit([(None, None)]) == "no limit"
+    assert describe_limit([(None, 1.0)]) == "[no limit, 1.00]"

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourtop.errors import FitError
-from fourtop.hypotheses.measurement import count_significances
+from fourtop.inference.counting import count_significances
 from fourtop.inference.strength import fit_strength
-from fourtop.theory.coefficients import COEFFICIENTS
+from fourtop.presets.coefficients import USUAL
 from support import templates as models
 
 
@@ -17,10 +17,10 @@ def test_one_bin_without_uncertainties_gives_the_counting_formulas(s, b):
     wanted = math.sqrt(2 * ((s + b) * math.log(1 + s / b) - s))
     strength = fit_strength(models.counting(s, b), 1, None)
     assert strength.significance == pytest.approx(wanted, 1e-6)
-    assert count_significances(s, b)["asimov"] == pytest.approx(wanted)
+    assert count_significances(s, b).asimov == pytest.approx(wanted)
     high = strength.interval[1] * s + b
     assert 2 * (high - s - b + (s + b) * math.log((s + b) / high)) == pytest.approx(1, 1e-3)
-    assert strength.fitted_errors == pytest.approx([math.sqrt(s + b)], 1e-3)
+    assert strength.fit.fitted_errors == pytest.approx([math.sqrt(s + b)], 1e-3)
 
 
 def test_one_bin_with_a_gaussian_background_has_a_closed_form():
@@ -30,17 +30,19 @@ def test_one_bin_with_a_gaussian_background_has_a_closed_form():
     q = 2 * ((s + b) * math.log((s + b) / fitted) + fitted - s - b) + (fitted - b) ** 2 / variance
     strength = fit_strength(models.counting(s, b, variance), 1, None)
     assert strength.significance**2 == pytest.approx(q, 1e-6)
-    assert strength.simulation_impact == pytest.approx(math.sqrt(variance) / s, 1e-6)
+    assert strength.fit.simulation_impact == pytest.approx(math.sqrt(variance) / s, 1e-6)
 
 
 def test_one_bin_of_data_gives_its_strength_impact_and_correlation():
     s, b, n = 8.0, 20.0, 40
     strength = fit_strength(models.counting(s, b, rate=1.3), 1, np.array([n], float))
-    (rate,), spread = strength.nuisances, b * math.log(1.3)
+    (rate,), spread = strength.fit.nuisances, b * math.log(1.3)
     assert (strength.value, rate.pull, rate.error) == pytest.approx((2.5, 0, 1), abs=1e-3)
     assert rate.impact == pytest.approx((b * (1 - 1.3) / s, b * (1 - 1 / 1.3) / s), 1e-3)
-    assert strength.correlations[0, 1] == pytest.approx(-spread / math.sqrt(n + spread**2), 1e-3)
-    assert [sum(v) for v in strength.fitted.values()] == pytest.approx([b, n - b], 1e-3)
+    assert strength.fit.correlations[0][1] == pytest.approx(
+        -spread / math.sqrt(n + spread**2), 1e-3
+    )
+    assert [sum(v) for v in strength.fit.fitted.values()] == pytest.approx([b, n - b], 1e-3)
 
 
 @pytest.mark.parametrize("count", [0, 12])
@@ -54,9 +56,9 @@ def test_a_deficit_has_no_strength_and_no_significance(count):
 def test_it_matches_a_literal_likelihood_at_any_coefficients(seed, luminosity):
     templates, rng = models.random_templates(seed), np.random.default_rng(seed)
     counts = rng.poisson(templates.asimov(luminosity)).astype(float)
-    likelihood = models.likelihood(templates, COEFFICIENTS, luminosity, counts)
+    likelihood = models.likelihood(templates, USUAL, luminosity, counts)
     for values in rng.normal(0, [0.5, 0.5, 1, 2, 5, 5], (3, 6)):
-        point = dict(zip(COEFFICIENTS, values, strict=True))
+        point = dict(zip(USUAL, values, strict=True))
         signal, (a, b) = models.rate(models.random_amplitudes(seed), point), models.yukawa(point)
         wanted = models.literal_deviance(
             templates, luminosity, signal, a * a + 0.44 * b * b, counts
@@ -69,7 +71,7 @@ def test_it_matches_a_literal_likelihood_at_any_coefficients(seed, luminosity):
 def test_the_derivatives_are_those_of_the_deviance(seed, is_linear):
     templates, rng = models.random_templates(seed), np.random.default_rng(seed)
     counts = rng.poisson(templates.asimov(30)).astype(float)
-    model = models.SignalModel.of(templates, COEFFICIENTS)
+    model = models.RateModel.of(templates, USUAL)
     likelihood = models.Likelihood(
         templates, model.linear(templates) if is_linear else model, 30, counts
     )

@@ -9,18 +9,17 @@ from fourtop.config import Analysis
 from fourtop.hypotheses.smeft.experiment import Experiment
 from fourtop.hypotheses.smeft.paper import ChiSquare
 from fourtop.inference import toys
-from fourtop.inference.contours import Region
+from fourtop.inference.contours import Contour
 from fourtop.inference.limits import Profile, groups
-from fourtop.inference.signal_model import SignalModel
-from fourtop.presets.weights import morphing_points
-from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, YUKAWA
-from fourtop.theory.morphing import Morphing
+from fourtop.inference.rate_model import RateModel
+from fourtop.presets.coefficients import USUAL, YUKAWA, usual_points
 from support import templates as models
+from support.templates import CONTACT
 
 
 def methods(templates, name="ctt", luminosity=140, counts=None, threads=2):
     """With the default settings."""
-    sample = {"role": "morphing", "files": ["x"], "cross_section": 1, "weights": morphing_points()}
+    sample = {"role": "morphing", "files": ["x"], "cross_section": 1, "weights": usual_points()}
     analysis = Analysis(samples={"eft": sample}, fit={"coefficients": [name]})
     found = Experiment(analysis, templates, models.TRUSTING, luminosity, counts, threads).methods()
     return {method: limits.intervals[name] for method, limits in found.items()}
@@ -50,9 +49,7 @@ def test_limits_do_not_change_when_a_bin_is_split_into_halves():
 def one_bin(rate, background=50.0):
     points = [{"ctt": value} for value in (0, 1, -1)]
     at_points = np.array([[[rate(point["ctt"])]] for point in points])
-    return dataclasses.replace(
-        models.counting(rate(0), background), points=points, at_points=at_points
-    )
+    return models.responding(models.counting(rate(0), background), points, at_points)
 
 
 def test_both_islands_come_back():
@@ -110,14 +107,16 @@ def test_the_linear_model_is_the_tangent():
     for name in ("cQt8", "ctHRe"):
         up, down = (models.rate(amplitudes, {name: step}) for step in (1e-4, -1e-4))
         wanted = models.rate(amplitudes, {}) + 2 * (up - down) / 2e-4
-        assert SignalModel.of(templates, [name]).linear(templates).rates(
+        assert RateModel.of(templates, [name]).linear(templates).signal_rates(
             templates, [2]
         ) == pytest.approx(wanted, 1e-5)
 
 
 def test_four_tops_alone_leave_tth_at_its_sm_rate():
     templates = models.random_templates(0)
-    alone = models.Likelihood(templates, SignalModel.of(templates, ["ctHRe"]).without_tth(), 140)
+    alone = models.Likelihood(
+        templates, RateModel.of(templates, ["ctHRe"]).of_signals_alone(templates), 140
+    )
     signal = models.rate(models.random_amplitudes(0), {"ctHRe": -12})
     wanted = models.literal_deviance(templates, 140, signal, 1, templates.asimov(140))
     assert alone.deviance([[-12]])[0] == pytest.approx(wanted, 1e-4)
@@ -128,20 +127,20 @@ def plane(names, luminosity):
     templates = models.random_templates(1)
     alone = {n: models.wilks_limit(models.likelihood(templates, [n], luminosity)) for n in names}
     likelihood = models.likelihood(templates, names, luminosity)
-    return likelihood, alone, models.TRUSTING.region(likelihood, alone)
+    return likelihood, alone, models.TRUSTING.contour(likelihood, alone)
 
 
 @pytest.mark.parametrize("names", [("ctt", "cQt1"), YUKAWA])
 def test_contours_lie_on_their_levels_and_hold_the_profiled_interval(names):
-    likelihood, alone, region = plane(names, 3000)
+    likelihood, alone, contour = plane(names, 3000)
     for level, threshold in ((68, 2.30), (95, 5.99)):
-        assert all(np.array_equal(line[0], line[-1]) for line in region.lines[level])
-        assert likelihood.deviance(np.concatenate(region.lines[level])) == pytest.approx(
+        assert all(np.array_equal(line[0], line[-1]) for line in contour.lines[level])
+        assert likelihood.deviance(np.concatenate(contour.lines[level])) == pytest.approx(
             threshold, 0.03
         )
     ends = models.wilks_limit(likelihood).ends
     assert ends[0] <= alone[names[0]].ends[0] + 1e-3
-    others = np.linspace(*region.box[1], 400)
+    others = np.linspace(*contour.box[1], 400)
     for end in ends:
         least = likelihood.deviance(np.c_[np.full(400, end), others]).min()
         assert least == pytest.approx(3.84, abs=0.01)
@@ -152,27 +151,31 @@ def test_a_ring_of_known_size_gives_its_area():
         a, b = 1 - 0.061 * values[:, 0], -0.061 * values[:, 1]
         return ((a * a + b * b - 1) / 0.2) ** 2
 
-    region = Region(deviance, np.array([[-1, 1], [-1, 1]]))
-    assert len(region.lines[95]) == 2
-    assert region.area == pytest.approx(np.pi * 0.4 * 5.99**0.5 / 0.061**2, 0.02)
+    contour = Contour(deviance, np.array([[-1, 1], [-1, 1]]))
+    assert len(contour.lines[95]) == 2
+    assert contour.area == pytest.approx(np.pi * 0.4 * 5.99**0.5 / 0.061**2, 0.02)
 
 
 def test_a_contour_that_never_closes_ends_at_the_reach():
-    region = Region(lambda values: values[:, 0] ** 2, np.array([[-1, 1], [-1, 1]]))
-    assert region.box[1] == pytest.approx([-16 * np.pi**2, 16 * np.pi**2])
-    assert sorted(line[0, 0] for line in region.lines[95]) == pytest.approx([-2.447, 2.447], 1e-2)
+    contour = Contour(lambda values: values[:, 0] ** 2, np.array([[-1, 1], [-1, 1]]))
+    assert contour.box[1] == pytest.approx([-16 * np.pi**2, 16 * np.pi**2])
+    assert sorted(line[0, 0] for line in contour.lines[95]) == pytest.approx([-2.447, 2.447], 1e-2)
 
 
 def test_the_papers_chi_square_of_one_bin():
     templates = one_bin(lambda c: 10 + 4 * c * c)
     variance = 60 + 30**2
-    ends = models.wilks_limit(ChiSquare(templates, SignalModel.of(templates, ["ctt"]), 1, 0.5)).ends
+    ends = models.wilks_limit(ChiSquare(templates, RateModel.of(templates, ["ctt"]), 1, 0.5)).ends
     assert ends[1] == pytest.approx((3.84 * variance) ** 0.25 / 2, 1e-4)
 
 
 def test_only_coefficients_that_the_points_mix_vary_together():
-    points = morphing_points()
+    points = usual_points()
     unmixed = [p for p in points if not (set(p) & set(CONTACT) and set(p) & set(YUKAWA))]
-    assert groups(Morphing(points), COEFFICIENTS) == [COEFFICIENTS]
-    assert groups(Morphing(unmixed), COEFFICIENTS) == [CONTACT, YUKAWA]
-    assert groups(Morphing(points[:5]), CONTACT[:2]) == [("ctt",), ("cQQ1",)]
+
+    def together(points, names):
+        return groups(models.responding(models.counting(1, 1), points, []), names)
+
+    assert together(points, USUAL) == [USUAL]
+    assert together(unmixed, USUAL) == [CONTACT, YUKAWA]
+    assert together(points[:5], CONTACT[:2]) == [("ctt",), ("cQQ1",)]

@@ -5,11 +5,13 @@ import re
 import pytest
 
 from fourtop.errors import DataError
-from fourtop.selection.weight_names import name_weights
-from fourtop.theory.coefficients import COEFFICIENTS
+from fourtop.presets.coefficients import TABLES
+from fourtop.selection.weight_names import Wanted, name_weights
 
-SMEFTSIM = "Block smeft\n 44 0.0 # cQQ1\n 45 0.0 # cQQ8\n 48 0.0 # ctt\n"
-TOP_GROUP = "Block dim6\n 1 2000.0 # Lambda\nBlock dim64f\n 20 0.0 # cQQ1\n 22 0.0 # ctt1\n"
+SMEFTSIM = "Block smeft\n 44 0.0 # cQQ1\n 45 0.0 # ctG\n 48 0.0 # ctt\n"
+TOP_GROUP = (
+    "Block dim6\n 1 2000.0 # Lambda\nBlock dim64f\n 20 0.0 # cQQ1\n 21 0.0 # cQQ8\n 22 0.0 # ctt1\n"
+)
 CTT = [{}, {"ctt": 1}, {"ctt": -1}]
 
 
@@ -31,11 +33,11 @@ def launches(*lines):
 
 @pytest.fixture
 def named(tmp_path):
-    def read(*texts, parameters=COEFFICIENTS, generated_at=None):
+    def read(*texts, parameters=tuple(TABLES), generated_at=None):
         paths = [tmp_path / f"{index}.dat" for index in range(len(texts))]
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text)
-        return name_weights(paths, parameters, generated_at)
+        return name_weights(paths, Wanted(parameters), generated_at)
 
     return read
 
@@ -45,6 +47,7 @@ def named(tmp_path):
     [
         (SMEFTSIM, "smeft 44", "cQQ1", 1),
         (TOP_GROUP, "dim64f 20", "cQQ1", 0.125),
+        (TOP_GROUP, "dim64f 21", "cQQ8", 0.125),
         (TOP_GROUP, "dim64f 22", "ctt", 0.25),
     ],
 )
@@ -60,10 +63,10 @@ def test_each_form_of_a_set(named, line):
 
 
 def test_a_tiny_value_is_zero_and_the_unused_weights_are_noted(named):
-    lines = [f"set ctt {c}\nset cQQ8 {other}" for other in (1e-50, 1) for c in (1e-50, 1, -1)]
-    found = named(launches(*lines), generated_at={"ctt": 1, "cQQ8": 1})
+    lines = [f"set ctt {c}\nset ctG {other}" for other in (1e-50, 1) for c in (1e-50, 1, -1)]
+    found = named(launches(*lines), generated_at={"ctt": 1, "ctG": 1})
     assert (found["weights"], found["weight_places"]) == (CTT, [0, 1, 2, -1, -1, -1])
-    assert "3 weights are unused, since they move cqq8" in found["weight_header"]["notes"]
+    assert "3 weights are unused, since they move ctg" in found["weight_header"]["notes"]
 
 
 def test_a_background_has_scales_and_no_points_in_any_model(named):
@@ -82,7 +85,7 @@ def test_powhegs_scales(named):
         (scan("Block smeft\n 31 0.0 # cqq1\n", "smeft 31"), "without a separate third generation"),
         (scan("Block mine\n 1 0.0 # ctt\n", "mine 1"), "its convention is unknown"),
         (launches("set cQQ1 0", "set cQQ1 1"), "SMEFT@NLO's cQQ1 is twice SMEFTsim's"),
-        (scan(SMEFTSIM.replace("45 0.0", "45 1.0"), "smeft 48"), "no weight has cqq8 at zero"),
+        (scan(SMEFTSIM.replace("45 0.0", "45 1.0"), "smeft 48"), "no weight has ctg at zero"),
         ("", "the file is empty"),
         (header(SMEFTSIM, "standard", "plus"), "has only labels for its weights"),
         (

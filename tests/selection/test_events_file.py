@@ -6,8 +6,7 @@ import pytest
 from fourtop.config import Cuts, Sample
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.events_file import EventsFile
-from fourtop.selection.samples import load_sample
-from support import delphes, physics
+from support import delphes, physics, studies
 
 EVENTS = delphes.random_events(5000, seed=3)
 
@@ -51,7 +50,7 @@ def test_the_key_is_the_one_that_stored_models_were_trained_with(tmp_path):
 def test_weights_follow_the_normalisation(tmp_path, sum_of_weights):
     numbers = {"cross_section": 3.0, "k_factor": 1.5, "filter_efficiency": 0.2}
     settings = Sample(role="signal", files=["x"], sum_of_weights=sum_of_weights, **numbers)
-    sample = load_sample("x", settings, stored(tmp_path, EVENTS, 2), Cuts().selection())
+    sample = studies.loaded(settings, stored(tmp_path, EVENTS, 2).path)
     total = sum_of_weights or sum(e["Event"][0]["Weight"] for e in EVENTS)
     selected = [e for e in EVENTS if physics.cms_region(e)]
     wanted = [0.9 * e["Event"][0]["Weight"] / total for e in selected]
@@ -79,5 +78,5 @@ def test_four_top_mass_comes_from_the_hard_process(tmp_path):
 
 def test_a_sample_with_nothing_selected_has_no_yield(tmp_path):
     settings = Sample(role="background", files=["x"], cross_section=1)
-    sample = load_sample("x", settings, stored(tmp_path, [delphes.event()]), Cuts().selection())
+    sample = studies.loaded(settings, stored(tmp_path, [delphes.event()]).path)
     assert (len(sample.events), sample.cutflow.events) == (0, 1)

@@ -16,9 +16,8 @@ from fourtop.config import Cuts, Input, Sample
 from fourtop.errors import DataError
 from fourtop.selection.event_loop import count_events, write_events
 from fourtop.selection.events_file import EventsFile
-from fourtop.selection.samples import load_sample
 from fourtop.storage.inputs import expand
-from support import delphes, nanoaod, physics
+from support import delphes, nanoaod, physics, studies
 
 EVENTS = [
     event | {"Weight": [{"Weight": event["Event"][0]["Weight"] * x} for x in (1.5, 0.5)]}
@@ -30,7 +29,7 @@ CUTS = Cuts(btag_bit=1)
 def selected(folder, sources, **input):
     write_events(sources, CUTS, folder / "events.root", 2, input=Input(**input))
     sample = Sample(role="background", files=["x"], cross_section=1, scale_weights=[[2, 2], [1, 1]])
-    return load_sample("x", sample, EventsFile(folder / "events.root"), CUTS.selection())
+    return studies.loaded(sample, folder / "events.root", CUTS)
 
 
 def assert_same(sample, other, share=1):

@@ -3,23 +3,34 @@ import copy
 import numpy as np
 import pytest
 
-from fourtop.config import Analysis, Cuts
+from fourtop.config import Analysis, Cuts, ObjectVariation
 from fourtop.errors import DataError
+from fourtop.hypotheses.smeft.paper import OBSERVABLES
 from fourtop.inference.systematics import weight_variations
 from fourtop.selection.event_loop import write_events
 from fourtop.selection.samples import load_samples
-from fourtop.selection.variations import TaggedJets, tagging_efficiencies
+from fourtop.selection.variations import (
+    TaggedJets,
+    needs_removed_events,
+    tagging_efficiencies,
+    varied,
+)
 from support import delphes, physics
 
 EVENTS = delphes.random_events(1500, seed=3, jets=8)
 
 
-def load(folder, events, jet_scale=1, keys=(), collections=delphes.COLLECTIONS, **tables):
+def jets_times(scale):
+    size = ObjectVariation(of="jets", scale=abs(scale - 1))
+    return size.compiled(1 if scale > 1 else -1)
+
+
+def load(folder, events, variation=None, keys=(), collections=delphes.COLLECTIONS, **tables):
     folder.mkdir(exist_ok=True)
     write_events([delphes.write(folder / "in.root", events, collections)], Cuts(), folder / "e")
     sample = {"role": "background", "files": ["x"], "cross_section": 1, "sum_of_weights": 1}
     analysis = Analysis(samples={"x": sample | dict(keys)}, **tables)
-    return analysis, load_samples(analysis, {"x": folder / "e"}, jet_scale)[0]
+    return analysis, load_samples(analysis, {"x": folder / "e"}, variation)[0]
 
 
 @pytest.mark.parametrize("scale", [0.97, 1.25])
@@ -32,7 +43,7 @@ def test_scaled_jets_move_events_between_regions_and_met_takes_the_recoil(tmp_pa
         )
 
     wanted = [event for event in EVENTS if physics.cms_region(event, scale=scale)]
-    sample, nominal = load(tmp_path, EVENTS, scale)[1], load(tmp_path, EVENTS)[1]
+    sample, nominal = load(tmp_path, EVENTS, jets_times(scale))[1], load(tmp_path, EVENTS)[1]
     assert len(sample.events) == len(wanted) != len(nominal.events)
     assert np.sort(sample.summary["met"]) == pytest.approx(sorted(map(met, wanted)), 1e-4)
     keys = sorted([set(sample.events.keys), set(nominal.events.keys)], key=len)
@@ -60,7 +71,7 @@ def test_the_papers_observables(tmp_path):
 
     summary = load(tmp_path, EVENTS)[1].summary
     wanted = sorted(observables(event) for event in EVENTS if physics.cms_region(event))
-    np.testing.assert_allclose(sorted(row[5:] for row in summary.tolist()), wanted, 1e-5)
+    np.testing.assert_allclose(sorted(summary[list(OBSERVABLES)].tolist()), wanted, 1e-5)
 
 
 def with_tags(count, b_efficiency, mistag_rate, seed):
@@ -143,11 +154,44 @@ def test_the_events_file_has_all_that_a_jet_scale_moves_in(tmp_path, table, scal
     cuts, source = Cuts(**table), delphes.write(tmp_path / "in.root", EVENTS)
     sample = {"role": "background", "files": ["x"], "cross_section": 1}
     analysis, keys = Analysis(samples={"x": sample}, selection=cuts), []
-    for keeps_all, jet_scale in [(True, scale), (False, scale), (False, 1)]:
+    for keeps_all, variation in [
+        (True, jets_times(scale)),
+        (False, jets_times(scale)),
+        (False, None),
+    ]:
         write_events([source], cuts, tmp_path / "e", keeps_all=keeps_all)
-        keys.append(set(load_samples(analysis, {"x": tmp_path / "e"}, jet_scale)[0].events.keys))
+        keys.append(set(load_samples(analysis, {"x": tmp_path / "e"}, variation)[0].events.keys))
     assert keys[0] == keys[1]
     assert keys[1] - keys[2]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_lepton_scale_moves_its_flavour_in_its_range_and_no_event_is_missed(tmp_path, sign):
+    variation, moved = ObjectVariation(of="muons", scale=0.2, eta_min=0.5), copy.deepcopy(EVENTS)
+    for muon in (muon for event in moved for muon in event["Muon"] if abs(muon["Eta"]) >= 0.5):
+        muon["PT"] *= 1 + sign * 0.2
+    analysis, nominal = load(tmp_path, EVENTS)
+    write_events([tmp_path / "in.root"], Cuts(), tmp_path / "e", variations=[variation])
+    (sample,) = load_samples(analysis, {"x": tmp_path / "e"}, variation.compiled(sign))
+    wanted = [max(x.pt for x in physics.cms_objects(e)[1]) for e in moved if physics.cms_region(e)]
+    assert np.sort(sample.summary["lepton1_pt"]) == pytest.approx(sorted(wanted), 1e-6)
+    assert set(sample.events.keys) - set(nominal.events.keys)
+
+
+def test_a_smearing_has_its_width_no_bias_and_two_opposite_sides(tmp_path):
+    events, smearing = load(tmp_path, EVENTS)[1].events, ObjectVariation(of="jets", smearing=0.1)
+    up, down = (
+        varied(events, smearing.compiled(s)).jets["pt"] / events.jets["pt"] for s in (1, -1)
+    )
+    assert (up.mean(), up.std()) == pytest.approx((1, 0.1), abs=0.005)
+    assert up + down == pytest.approx(2, 1e-6)
+
+
+@pytest.mark.parametrize(("ht_min", "wanted"), [(300, True), (320, False)])
+def test_a_filter_on_the_ht_of_a_users_region_leaves_the_jet_scale_one_side(ht_min, wanted):
+    region = {"leptons_min": 2, "leptons_max": 2, "charge_min": 2, "ht_min": ht_min}
+    cuts, scale = Cuts(name="none", regions={"x": region}), ObjectVariation(of="jets", scale=0.03)
+    assert needs_removed_events(cuts, scale, {"sr2l_ht_min": 299}) == wanted
 
 
 def test_the_four_top_mass_is_that_of_all_objects_and_met(tmp_path):

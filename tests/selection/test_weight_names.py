@@ -7,10 +7,8 @@ import pytest
 from fourtop.config import Cuts, analysis_file
 from fourtop.errors import FourtopError
 from fourtop.selection.event_loop import write_events
-from fourtop.selection.events_file import EventsFile
-from fourtop.selection.samples import load_sample
-from fourtop.theory.morphing import Morphing
-from support import delphes
+from support import delphes, studies
+from support.templates import morphing
 
 # As MadGraph 3.5 writes it. The events were generated at ctt = 1.
 HEADER = """\
@@ -18,7 +16,7 @@ HEADER = """\
 <header>
 <slha>
 Block smeft
-    4 0.000000e+00 # cQQ8
+    4 0.000000e+00 # ctG
     5 1.000000e+00 # ctt
 Block smeftcutoff
     1 1.000000e+03 # LambdaSMEFT
@@ -56,7 +54,7 @@ launch --rwgt_name=sm
   set ctt 0
 launch
 launch
-  set cQQ8 1.
+  set ctG 1.
 launch
   set param_card CTT -1d0
 launch
@@ -79,7 +77,7 @@ def load(folder, name, text, ratios, keys=""):
     table = f'role = "morphing"\nfiles = "in.root"\ncross_section = 1\nweights_from = "{name}"\n'
     (folder / "a.toml").write_text(f"[samples.x]\n{table}{keys}")
     sample = analysis_file.load(folder / "a.toml", is_whole=False).plan.samples["x"]
-    return sample, load_sample("x", sample, EventsFile(folder / "e"), Cuts().selection())
+    return sample, studies.loaded(sample, folder / "e")
 
 
 @pytest.mark.parametrize(
@@ -94,7 +92,7 @@ def load(folder, name, text, ratios, keys=""):
 def test_each_point_and_scale_gets_its_entry(tmp_path, case):
     listed, sample = load(tmp_path, *case)
     assert listed.weights == [{}, {"ctt": 1}, {"ctt": -1}, {"ctt": 2}]
-    morphed = sample.point_weights @ Morphing(listed.weights).mixture({"ctt": 4})
+    morphed = sample.point_weights @ morphing(listed.weights).mixture({"ctt": 4})
     np.testing.assert_allclose(morphed, 9 * sample.weights, 1e-5)
     if "lhe" in case[0]:
         assert listed.scale_weights == [[0.5, 0.5], [2, 2]]
@@ -104,7 +102,7 @@ def test_each_point_and_scale_gets_its_entry(tmp_path, case):
 @pytest.mark.parametrize(
     ("case", "message"),
     [
-        (("c.dat", CARD, POINTS), "line 2: this launch leaves cqq8 as it was generated"),
+        (("c.dat", CARD, POINTS), "line 2: this launch leaves ctg as it was generated"),
         (("c.dat", CARD, SCALES + POINTS, AT_ONE), "names 6; say where they start"),
         (("c.dat", CARD, [2, *POINTS], AT_ONE), "names 6; say where they start"),
         (("c.dat", CARD, POINTS[::-1], AT_ONE), "weights_from: the events' weights do not lie on"),

@@ -13,11 +13,10 @@ import pytest
 
 from fourtop.config import Cuts, Sample
 from fourtop.selection.event_loop import write_events
-from fourtop.selection.events_file import EventsFile
-from fourtop.selection.samples import load_sample
-from fourtop.selection.weight_names import name_weights
+from fourtop.selection.weight_names import Wanted, name_weights
 from fourtop.simulation.chunk import generate_hard_events
 from fourtop.simulation.programs import Generators, workshop
+from support import studies
 
 pytestmark = pytest.mark.generators
 
@@ -237,13 +236,13 @@ def test_weights_keep_their_names_through_the_stock_delphes(first_run, tmp_path)
         )
         card = Generators.find(None, "").stock_cards / "delphes_card_CMS.tcl"
         shop.run("Delphes", ["DelphesPythia8", card, "p.cmnd", tmp_path / "in.root"], [])
-    keys = name_weights([tmp_path / "e.lhe"], ["ctt"], None) | {"weights_from": "e.lhe"}
+    keys = name_weights([tmp_path / "e.lhe"], Wanted(["ctt"]), None) | {"weights_from": "e.lhe"}
     listed, cuts = (
         Sample(role="morphing", files="x", cross_section=1, **keys),
         Cuts(regions={"any": {}}),
     )
     write_events([tmp_path / "in.root"], cuts, tmp_path / "events.root")
-    sample = load_sample("x", listed, EventsFile(tmp_path / "events.root"), cuts.selection())
+    sample = studies.loaded(listed, tmp_path / "events.root", cuts)
     assert listed.weights == [{}, {"ctt": 1}, {"ctt": -1}]
     assert sample.point_weights.sum(axis=0) / sample.weights.sum() == pytest.approx([1, 3, 5], 1e-5)
     assert sample.scale_ratios[:, 0] == pytest.approx([0.8, 1.3], 1e-5)

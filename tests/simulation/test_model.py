@@ -6,7 +6,8 @@ import threading
 import numpy as np
 import pytest
 
-from fourtop.simulation.model import COUPLINGS, install_model
+from fourtop.presets.model import COUPLINGS
+from fourtop.simulation.model import install_model
 from fourtop.simulation.programs import Generators, workshop
 from fourtop.theory.param_card import ParamCard
 from support import two_top_scattering
@@ -21,7 +22,7 @@ output standalone sa --prefix=int
 LINK = "cd sa/SubProcesses && gfortran -shared -fPIC -w -ffixed-line-length-132 -o matrix.so \
 all_matrix.f P*/matrix.f ../lib/libdhelas.a ../lib/libmodel.a"
 INPUTS = {"MT": 173, "ymt": 173, "MH": 125, "Gf": 1.1664e-5, "aS": 0.1, "MS": 500}
-SIZES = dict(zip(COUPLINGS, [5, 5, 5, 10, 20, 20, 0.3, 2, 2, 2], strict=True))
+SIZES = dict(zip(COUPLINGS, [5, 5, 5, 10, 20, 20, 0.3, 2, 2, 2, 10], strict=True))
 
 
 def scattering(random):

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from fourtop.errors import ConfigError
 from fourtop.presets import processes
-from fourtop.presets.weights import GENERATION_POINT, morphing_points
+from fourtop.presets.coefficients import usual_points
 from fourtop.simulation import cards
 from fourtop.simulation.gridpack import _parameters
 from fourtop.simulation.recipe import model_files
-from fourtop.simulation.user_model import placeholders, require_our_convention
-from fourtop.theory.morphing import Morphing, terms
+from fourtop.simulation.user_model import for_its_model, placeholders
 from fourtop.theory.param_card import ParamCard
+from support import templates as models
 
 TTH = 'process = "ttH"\n'
 SCALAR = 'process = "tttt"\nrole = "scalar"\n'
@@ -35,8 +35,9 @@ SCALAR = 'process = "tttt"\nrole = "scalar"\n'
         (TTH + "cross_section = 500", "samples.x.cross_section: the simulation finds this itself"),
         (TTH + "energy = 14000", "samples.x.energy: unknown key here; move it to the table [sim"),
         (TTH + "extra_jet = 1", "did you mean `extra_jets`?"),
-        ('process = "tZ"\nextra_jets = 1', "`extra_jets` is for ttW, ttZ and ttH"),
-        (TTH + 'role = "morphing"', "a morphing sample is one of four tops"),
+        ('process = "tZ"\nextra_jets = 1', "`extra_jets` is for ttW, ttZ, ttH"),
+        (TTH + 'role = "hhat"', 'a hhat sample has process = "tttt"'),
+        (TTH + 'coefficients = ["ctG"]', "one of your own needs a table [coefficients.ctG]"),
         (TTH + "run_card = { ebeam1 = 7000 }", "sets ebeam1 itself; use simulation.energy"),
         (TTH + 'run_card = { ptj = "1\\n2 = ptb" }', "samples.x.run_card.ptj: must be a number"),
         (TTH + 'run_card = { global_flag = "$(shell ls)" }', "must be a number"),
@@ -50,7 +51,7 @@ SCALAR = 'process = "tttt"\nrole = "scalar"\n'
         (TTH + "[simulation]\nenergy = 13.6", "simulation.energy: is in GeV"),
         (TTH + '[simulation]\npythia = { "24:onMode" = false }', "normalisation would not follow"),
         (TTH + '[simulation]\npythia = { "Random:seed" = 1 }', "sets Random:seed itself"),
-        (TTH + "[selection]\nlepton_pt_min = 7", "the detector card of samples.x (10) has removed"),
+        (TTH + "[selection]\nlepton_pt_min = 7", "the detector card of samples.x has removed"),
         ('files = ["a.root"]\ncross_section = 1', "samples.x.events: belongs to a sample that has"),
     ],
 )
@@ -86,7 +87,7 @@ def test_no_two_chunks_or_samples_share_a_seed(recipe):
 
 def test_a_morphing_sample_is_generated_with_the_operators_that_it_varies(recipe):
     morphing = 'role = "morphing"\nprocess = "tttt"\n'
-    assert recipe(morphing).hard.parameters == GENERATION_POINT
+    assert recipe(morphing).hard.parameters == {"ctt": 1, "cQQ1": 1, "cQt1": -1.5, "cQt8": 3}
     few = recipe(morphing + "weights = [{}, { ctt = 1 }, { ctt = -1 }]\nparameters = { CTT = 2 }")
     assert few.hard.parameters == {"CTT": 2}
 
@@ -96,15 +97,22 @@ def test_a_morphing_sample_is_generated_with_the_operators_that_it_varies(recipe
 def test_the_default_points_give_any_rate_to_single_precision(shares):
     ranges = {"ctt": 3, "cQQ1": 3, "cQt1": 6, "cQt8": 10, "ctHRe": 40, "ctHIm": 40}
     point = {name: share * ranges[name] for name, share in zip(ranges, shares, strict=True)}
-    amplitudes = np.random.default_rng(0).normal(size=(8, 20))
-    form = (amplitudes @ amplitudes.T)[np.triu_indices(8)] * (2 - np.eye(8))[np.triu_indices(8)]
-    points = morphing_points()
-    stored = np.array([form @ terms(p) for p in points], np.float32)
-    assert stored @ Morphing(points).mixture(point) == pytest.approx(form @ terms(point), 1e-3)
+    amplitudes, points = np.random.default_rng(0).normal(size=(20, 8)), usual_points()
+    stored = np.array([models.rate(amplitudes, p) for p in points], np.float32)
+    morphed = stored @ models.morphing(points).mixture(point)
+    assert morphed == pytest.approx(models.rate(amplitudes, point), 1e-3)
 
 
 def test_the_spare_points_are_not_needed():
-    assert np.linalg.matrix_rank([terms(point) for point in morphing_points()[:-2]]) == 35
+    morphing = models.morphing(usual_points()[:-2])
+    assert morphing.determines(list(morphing.coefficients))
+
+
+def test_a_users_coefficient_is_set_by_its_parameter_in_every_order_of_the_process(recipe):
+    table = '[coefficients.k]\nparameter = "ymt"\noffset = 173\nfactor = 10\nstep = 2'
+    made = recipe(TTH + f'coefficients = ["k"]\n{table}')
+    assert (made.hard.lines, made.hard.parameters) == (["p p > t t~ h QED<=99"], {"ymt": 193})
+    assert made.shower.points[:3] == [{"ymt": 173}, {"ymt": 193}, {"ymt": 153}]
 
 
 def test_a_users_model_is_copied_without_its_pickles(recipe, tmp_path):
@@ -149,10 +157,10 @@ def test_a_placeholder_that_madgraph_would_fix_is_refused(recipe, tmp_path):
         placeholders(recipe(user_model(tmp_path, {"cQQ8": 1})))
 
 
-def test_points_are_not_set_by_name_in_another_convention(recipe, tmp_path):
+def test_points_are_converted_to_the_models_convention(recipe, tmp_path):
     keys = user_model(tmp_path, {"cQQ1": 0.11}, "DIM64F") + 'role = "morphing"\n'
-    with pytest.raises(ConfigError, match=r"weights: SMEFT@NLO or dim6top does not have cQQ1"):
-        require_our_convention(recipe(keys + "weights = [{}, { cQQ1 = 1 }, { cQQ1 = -1 }]"))
+    made = for_its_model(recipe(keys + "weights = [{}, { cQQ1 = 1 }, { cQQ1 = -1 }]"), tmp_path)
+    assert made.shower.points == [{}, {"cQQ1": 2}, {"cQQ1": -2}]
 
 
 PARAM_CARD = """\

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from fourtop.presets.weights import default_points
+from fourtop.hypotheses.weights import default_points
 from support import delphes
 
 MASSES = [500, 800]
@@ -41,7 +41,7 @@ def events(count, seed, jets, points=()):
     return made
 
 
-def _toml(value):
+def as_toml(value):
     return json.dumps(value).replace('":', '" =')
 
 
@@ -58,7 +58,7 @@ def write_analysis(folder, more=""):
         made[name] = events(count, seed, jets, points)
         delphes.write(folder / f"{name}.root", made[name], COLLECTIONS)
         text += f'[samples.{name}]\nrole = "{role}"\nfiles = ["{name}.root"]\n'
-        text += f"cross_section = {rate}\n" + f"weights = {_toml(points)}\n" * bool(points)
+        text += f"cross_section = {rate}\n" + f"weights = {as_toml(points)}\n" * bool(points)
     text += (
         "[network]\nmembers = 1\nwidth = 16\ndepth = 1\n[training]\nepochs = 8\nbatch_size = 32\n"
     )

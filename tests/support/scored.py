@@ -3,9 +3,11 @@
 import numpy as np
 
 from fourtop.config import Analysis
-from fourtop.hypotheses.measurement import Tagged, measure
+from fourtop.hypotheses.interface import Evidence
 from fourtop.hypotheses.smeft import paper
-from fourtop.inference.scored import ScoredSample
+from fourtop.hypotheses.smeft.study import Smeft
+from fourtop.inference.measurement import measure
+from fourtop.inference.scored import ScoredEvents, ScoredSample
 
 POINTS = [{}, {"ctt": 1}, {"ctt": -1}]
 
@@ -22,8 +24,9 @@ def sample(role, count, seed=0, spread=0.0, rate=1.0):
     scores = rng.beta(*((1, 2) if role == "background" else (2, 1)), count)
     ht = 300 + rng.exponential(500, count)
     columns = [ht, rng.integers(2, 5, count), rng.integers(4, 9, count)]
-    columns += list(rng.random((len(paper.OBSERVABLES), count)))
-    summary = np.rec.fromarrays(columns, names=["ht", "n_b_jets", "n_jets", *paper.OBSERVABLES])
+    columns += [*rng.random((len(paper.OBSERVABLES), count)), *np.zeros((2, count), int)]
+    names = ["ht", "n_b_jets", "n_jets", *paper.OBSERVABLES, "region", "signal_region"]
+    summary = np.rec.fromarrays(columns, names=names)
     weights = rng.normal(1, spread, count) * rate / count
     # The rate goes as 1 - 2c + c², and vanishes at c = 1.
     at_points = np.outer(weights, [1, 0, 4])
@@ -37,4 +40,11 @@ def samples(morphing_events=2000, morphing_rate=0.2):
 
 
 def measured(events, **tables):
-    return measure(analysis(**tables), Tagged("hgnn", None, events))
+    return measure(analysis(**tables), ScoredEvents("hgnn", None, events))
+
+
+def studied(measurement):
+    """The limits on the coefficients."""
+    return Smeft().study(
+        Evidence(measurement.filler.analysis, measurement.samples, measurement, None)
+    )

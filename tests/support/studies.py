@@ -1,6 +1,6 @@
 """Small analysis files, and their samples as the stages see them."""
 
-from fourtop.config import analysis_file
+from fourtop.config import Analysis, Cuts, analysis_file
 from fourtop.pipeline.stages import Pipeline
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.samples import load_sample
@@ -21,14 +21,15 @@ def selected(folder, text):
     Pipeline(file, folder / "out", ["select"], 1).run()
     analysis = file.analysis()
     return {
-        name: load_sample(
-            name,
-            sample,
-            EventsFile(folder / "out" / layout.events_file(name)),
-            analysis.selection.selection(),
-        )
-        for name, sample in analysis.samples.items()
+        name: load_sample(analysis, name, EventsFile(folder / "out" / layout.events_file(name)))
+        for name in analysis.samples
     }
+
+
+def loaded(sample, path, cuts=None):
+    """From an events file."""
+    analysis = Analysis(samples={"x": sample}, selection=cuts or Cuts())
+    return load_sample(analysis, "x", EventsFile(path))
 
 
 def run(folder, text, stages=("select", "train", "fit")):

@@ -1,17 +1,34 @@
 """Small binned models, and their likelihood written out literally."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import optimize
 
+from fourtop.config import CoefficientSettings
 from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.limits import Finder, Profile
-from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.templates import Process, Templates
-from fourtop.presets.weights import morphing_points
-from fourtop.theory.coefficients import CONTACT
+from fourtop.inference.limits import LimitFinder, Profile
+from fourtop.inference.rate_model import RateModel
+from fourtop.inference.templates import Component, Response, Templates
+from fourtop.presets.coefficients import USUAL, usual_points
+from fourtop.presets.scalings import TTH
+from fourtop.theory.coefficients import moved_by
+from fourtop.theory.morphing import Morphing
 
-TRUSTING = Finder(lambda point: 1e6, 20)
+CONTACT = USUAL[:4]
+TRUSTING = LimitFinder(lambda point: 1e6, 20)
 SHAPES = ["jet energy scale", "odd one"]
+
+
+def morphing(points):
+    """In the presets that these points move."""
+    return Morphing(points, [CoefficientSettings().coefficient(n) for n in moved_by(points)])
+
+
+def responding(templates, points, at_points, factors=()):
+    """With weights for the signal."""
+    response = Response("signal", np.array(at_points), dict(factors), morphing(points))
+    return replace(templates, responses=[response], coefficients=response.morphing.coefficients)
 
 
 def yukawa(point):
@@ -47,25 +64,27 @@ def random_templates(seed, size=1.0, n_bins=6):
             bins = rng.exponential(0.02, n_bins) * np.geomspace(0.3, 10, n_bins)
             variance, own = (0.2 * size * bins) ** 2, factors(**{name: 0.5}, **tail)
             label = ", ".join([name, *tail])
-            backgrounds.append(Process(label, name, bins * shapes(), variance, own, name == "ttH"))
-    points, varied = morphing_points(), shapes()
+            scaling = TTH if name == "ttH" else {}
+            backgrounds.append(Component(label, name, bins * shapes(), variance, own, scaling))
+    points, varied = usual_points(), shapes()
     at_points = np.array([rate(amplitudes, point) * varied for point in points])
     variance, errors = (0.1 * size * at_points[0, 0]) ** 2, np.full(n_bins, 0.15 * size)
-    signal = Process("signal", "signal", at_points[0], variance, factors(signal=0.2))
-    return Templates(signal, backgrounds, SHAPES, points, at_points, factors(eft=0.3), errors)
+    signal = Component("signal", "signal", at_points[0], variance, factors(signal=0.2))
+    templates = Templates([signal], backgrounds, SHAPES, change_errors=errors)
+    return responding(templates, points, at_points, factors(eft=0.3))
 
 
 def counting(s, b, variance=0.0, **factors):
     """One bin."""
     signal, background = (np.array([[value]], float) for value in (s, b))
     return Templates(
-        Process("signal", "signal", signal, np.zeros(1), {}),
-        [Process("b", "b", background, np.array([variance], float), factors)],
+        [Component("signal", "signal", signal, np.zeros(1), {})],
+        [Component("b", "b", background, np.array([variance], float), factors)],
     )
 
 
 def likelihood(templates, names, luminosity=140, counts=None):
-    model = SignalModel.of(templates, names) if names else SignalModel.of_strength(templates)
+    model = RateModel.of(templates, names) if names else RateModel.of_strength(templates)
     return Likelihood(templates, model, luminosity, counts)
 
 
@@ -75,7 +94,7 @@ def wilks_limit(statistic, index=0):
 
 def literal_deviance(templates, luminosity, signal, tth, counts):
     """`signal` is the nominal one. Minimised by SciPy over every nuisance, the bins' too."""
-    names, standard = templates.nuisances, templates.signal
+    names, (standard,), (response,) = templates.nuisances, templates.signals, templates.responses
     errors = np.array(
         [
             np.sqrt(standard.variance) / standard.bins[0],
@@ -94,8 +113,8 @@ def literal_deviance(templates, luminosity, signal, tth, counts):
 
     def deviance(pulls):
         theta = dict(zip(names, pulls, strict=False))
-        b = sum(events(p, theta) * (tth if p.follows_tth else 1) for p in templates.backgrounds)
-        change = templates.change(standard.bins * (signal / standard.bins[0] - 1))
+        b = sum(events(p, theta) * (tth if p.sample == "ttH" else 1) for p in templates.backgrounds)
+        change = templates.change(response, standard.bins * (signal / standard.bins[0] - 1))
         parts = np.array([events(standard, theta), events(change, theta), b])
         mean = np.sum((1 + errors * pulls[len(names) :].reshape(3, -1)) * parts, axis=0).clip(1e-9)
         return (

@@ -52,7 +52,8 @@ def _direct(incoming, outgoing, m):
     mixed = vectors(LEFT, RIGHT) + vectors(RIGHT, LEFT)
     contact = 2 * m["ctt"] * vectors(RIGHT, RIGHT) + 2 * m["cQQ1"] * vectors(LEFT, LEFT)
     singlet = 1e-6 * (contact + m["cQt1"] * mixed) - yukawa_squared * exchange
-    octet = 1e-6 * m["cQt8"] * mixed + 4 * np.pi * m["aS"] * vectors(GAMMA, GAMMA) / t
+    octet = 1e-6 * (m["cQt8"] * mixed + 2 * m["cQQ8"] * vectors(LEFT, LEFT))
+    octet += 4 * np.pi * m["aS"] * vectors(GAMMA, GAMMA) / t
     return np.multiply.outer(singlet, SINGLET) + np.multiply.outer(octet, OCTET)
 
 

@@ -6,9 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fourtop.errors import MorphingError
+from fourtop.hypotheses.scalar_morphing import ScalarMorphing
+from fourtop.hypotheses.two_higgs import change_at
+from fourtop.hypotheses.weights import default_points
 from fourtop.output.exports.slha import slha
-from fourtop.presets.weights import default_points
-from fourtop.theory.scalar import ScalarMorphing, largest_coupling, pair_width
+from fourtop.theory.scalar import largest_coupling, pair_width
 from fourtop.theory.two_higgs import AlignedPoint, b_mass, down_couplings, top_couplings
 from support.new_physics import squared
 
@@ -81,8 +83,8 @@ def test_each_scalar_of_the_model_has_its_own_width():
     point, total = AlignedPoint(500, 0.8), WEIGHTS.sum(axis=0)
     for scalar, key in (("H", "xiEven"), ("A", "xiA")):
         wanted = added(MS=500, WS=point.width(scalar), **{key: 1 / 0.8}).sum()
-        assert total @ point.change(MORPHING, scalar) == pytest.approx(wanted, 0.01)
-    assert AlignedPoint(800, 0.3).change(MORPHING, "HA") is None
+        assert total @ change_at(point, MORPHING, scalar) == pytest.approx(wanted, 0.01)
+    assert change_at(AlignedPoint(800, 0.3), MORPHING, "HA") is None
 
 
 def test_pythia_reads_an_exported_point(tmp_path):

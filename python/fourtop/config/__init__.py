@@ -1,9 +1,11 @@
 """What an analysis file may hold. docs/analysis-file.md explains each key."""
 
-from fourtop.config.fit import Data, Fit, RateVariation, Systematics, Template, WeightVariation
+from fourtop.config.coefficients import CoefficientSettings
+from fourtop.config.fit import Data, Fit, Template
 from fourtop.config.hypotheses import Hhat, Scalar, TwoHiggs
 from fourtop.config.input import DELPHES, Input
-from fourtop.config.plan import Analysis, Cluster, Plan
+from fourtop.config.plan import WITHOUT_TAGGER, Analysis, ClusterSettings, Plan
+from fourtop.config.regions import Region
 from fourtop.config.samples import (
     HYPOTHESES,
     SAMPLE_KINDS,
@@ -12,31 +14,41 @@ from fourtop.config.samples import (
     Simulation,
     WeightHeader,
 )
-from fourtop.config.selection import SAME_SIGN_BOUNDS, Cuts, Observable, Region, Thresholds
-from fourtop.config.training import Hypergraph, Network, Search, Split, Training, Tuning
+from fourtop.config.selection import Cuts, Observable, Thresholds
+from fourtop.config.systematics import (
+    ObjectVariation,
+    Projection,
+    RateVariation,
+    Systematics,
+    WeightVariation,
+)
+from fourtop.config.training import GridSearch, Hypergraph, Network, Split, Training, Tuning
 from fourtop.config.values import Table, Tagger
 
 __all__ = [
     "DELPHES",
     "HYPOTHESES",
-    "SAME_SIGN_BOUNDS",
     "SAMPLE_KINDS",
+    "WITHOUT_TAGGER",
     "Analysis",
-    "Cluster",
+    "ClusterSettings",
+    "CoefficientSettings",
     "Cuts",
     "Data",
     "Fit",
+    "GridSearch",
     "Hhat",
     "Hypergraph",
     "Input",
     "Network",
+    "ObjectVariation",
     "Observable",
     "Plan",
+    "Projection",
     "RateVariation",
     "Region",
     "Sample",
     "Scalar",
-    "Search",
     "SimulatedSample",
     "Simulation",
     "Split",

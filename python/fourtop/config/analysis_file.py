@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from fourtop.config import (
@@ -19,12 +19,16 @@ from fourtop.config import (
     SimulatedSample,
     Simulation,
 )
-from fourtop.config.consistency import cross_sections_in_picobarns, inconsistencies, missing_roles
+from fourtop.config.consistency import (
+    cross_sections_in_picobarns,
+    inconsistencies,
+    missing_roles,
+    unknown_names,
+)
+from fourtop.config.weight_points import fill_named_weights, with_chosen_points
 from fourtop.errors import ConfigError, DataError, FourtopError
 from fourtop.hypotheses.constraints import Constraints, read_constraints
-from fourtop.selection.weight_names import name_weights
 from fourtop.storage.inputs import Source, beside, check_files, expand, is_unexpanded
-from fourtop.theory.coefficients import PARAMETERS
 
 DATA_SAMPLE = "(data)"  # no sample can have this name
 _MAX_FAULTS_SHOWN = 8
@@ -98,7 +102,8 @@ class AnalysisFile:
         """With the samples that were to be simulated."""
         known = self._listed | dict(simulated)
         samples = {name: known[name] for name in self.plan.samples}
-        return Analysis(**dict(self.plan) | {"samples": samples})
+        analysis = Analysis(**dict(self.plan) | {"samples": samples})
+        return analysis.with_processes({n: self.plan.process_of(n) for n in simulated})
 
 
 def load(path: Path, is_whole: bool = True) -> AnalysisFile:
@@ -115,10 +120,14 @@ def load(path: Path, is_whole: bool = True) -> AnalysisFile:
             "; write / between folders" if re.search(r"Unescaped|hex value", str(error)) else ""
         )
         raise ConfigError(f"{path}: not valid TOML: {error}{advice}") from None
-    _name_weights(path, tables.get("samples"))
+    fill_named_weights(path, tables)
     try:
         plan = Plan.model_validate(tables if is_whole else {"samples": {}} | tables)
-        faults = [*(missing_roles(plan) if is_whole else []), *inconsistencies(plan)]
+        if not (faults := [*(missing_roles(plan) if is_whole else []), *unknown_names(plan)]):
+            plan = with_chosen_points(plan)
+            faults = list(inconsistencies(plan))
+    except ConfigError as error:
+        faults = [str(error)]
     except ValidationError as error:
         # A misspelt key also counts as a missing one: put the cause first.
         details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
@@ -128,27 +137,6 @@ def load(path: Path, is_whole: bool = True) -> AnalysisFile:
     if faults:
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults[:_MAX_FAULTS_SHOWN]))
     return AnalysisFile(path, plan)
-
-
-def _name_weights(path: Path, samples: object) -> None:
-    """Fills in what each `weights_from` says. Keys of the wrong type are left to the validation."""
-    for name, table in samples.items() if isinstance(samples, dict) else ():
-        given = table.get("weights_from") if isinstance(table, dict) else None
-        names = [given] if isinstance(given, str) else given
-        if not (names and isinstance(names, list) and all(isinstance(n, str) for n in names)):
-            continue
-        place, generated = f"{path}: samples.{name}", table.get("generated_at")
-        if given := table.keys() & {"weights", "scale_weights", "weight_places", "process"}:
-            raise ConfigError(f"{place}: has both `weights_from` and `{min(given)}`; remove one")
-        try:
-            generated = TypeAdapter(dict[str, float] | None).validate_python(generated, strict=True)
-        except ValidationError:
-            raise ConfigError(f"{place}.generated_at: must be a table of numbers") from None
-        parameters = PARAMETERS.get(str(table.get("role")), ())
-        try:
-            table |= name_weights([beside(path.parent, n) for n in names], parameters, generated)
-        except DataError as error:
-            raise ConfigError(f"{place}.weights_from: {error}") from None
 
 
 def _place(location: Iterable[int | str]) -> str:
@@ -182,8 +170,8 @@ def _explain_unknown_key(location: tuple[int | str, ...]) -> str:
     steps = iter(parents)
     for step in steps:
         annotation = table.model_fields[step].annotation
-        if typing.get_origin(annotation) is dict:
-            next(steps)  # the user's name for an entry
+        if typing.get_origin(annotation) in (dict, list):
+            next(steps)  # the user's name for an entry, or its number
         table = next(t for t in (annotation, *typing.get_args(annotation)) if _is_table(t))
     if table is SimulatedSample and key == "files":
         return "a sample has either `files` or a `process`; remove one"

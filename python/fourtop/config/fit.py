@@ -1,8 +1,8 @@
-"""The tables that say what is fitted, with which uncertainties, and to which data."""
+"""The tables that say what is fitted, in which bins, and to which data."""
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from fourtop.config.input import Input
 from fourtop.config.values import (
@@ -10,24 +10,31 @@ from fourtop.config.values import (
     Distinct,
     Files,
     Luminosity,
-    Name,
     NonNegative,
     Positive,
     Share,
     Table,
-    Tagger,
     Uncertainty,
+    UncertaintyOrFree,
 )
-from fourtop.theory.coefficients import Coefficient
 
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, int) else value
+
+
+Plane = Annotated[Distinct[str], Field(min_length=2, max_length=2)]
+Counts = Annotated[list[Annotated[int, Field(ge=0, le=10**12)]], BeforeValidator(_as_list)]
 Sigmas = Annotated[float, Field(gt=0, le=10)]
 
 
 class Fit(Table):
-    coefficients: Distinct[Coefficient] | None = None
+    coefficients: Distinct[str] | None = None
+    planes: Annotated[Distinct[Plane], Field(max_length=45)] | None = None
     second_axis: Literal["ht", "learned"] | None = None
     axis_bins: Annotated[int, Field(ge=1, le=20)] = 3
-    score_bins: Annotated[int, Field(ge=1, le=20)] = 5
+    score_bins: Annotated[int, Field(ge=1, le=20)] = 10
+    split_lowest_bin: bool = True
     hypothesis_bins: Annotated[int, Field(ge=1, le=50)] = 10
     ht_edges: Annotated[Distinct[Positive], Field(max_length=9)] = [1000.0, 1500.0]
     effective_background_min: Positive = 10.0
@@ -41,6 +48,7 @@ class Fit(Table):
     many_b_jets_uncertainty: Uncertainty = 0.5
     many_jets: Count = 7
     many_jets_uncertainty: Uncertainty = 0.5
+    extrapolation_uncertainty: Uncertainty = 0.2
     thresholds: Literal["wilks", "toys"] = "toys"
     toys: Annotated[int, Field(ge=0, le=1_000_000)] = 2000
     mass_cuts: Annotated[Distinct[Positive], Field(max_length=20)] = [1.5e3, 2e3, 2.5e3, 3e3, 4e3]
@@ -73,32 +81,11 @@ class Fit(Table):
         return self
 
 
-class RateVariation(Table):
-    samples: Annotated[Distinct[str], Field(min_length=1)]
-    uncertainty: Annotated[float, Field(gt=-1, lt=2)]
-
-
-class WeightVariation(Table):
-    samples: Annotated[Distinct[str], Field(min_length=1)]
-    up: Annotated[int, Field(ge=0)]
-    down: Annotated[int, Field(ge=0)] | None = None
-    shape_only: bool = False
-
-
-class Systematics(Table):
-    jet_energy_scale: Annotated[float, Field(ge=0, le=0.25)] = 0.03
-    b_tagging: Share = 0.03
-    mistagging: Share = 0.1
-    scales: bool = True
-    rates: Annotated[dict[Name, RateVariation], Field(max_length=200)] = {}
-    weights: Annotated[dict[Name, WeightVariation], Field(max_length=200)] = {}
-
-
 class Template(Table):
     rates: Annotated[list[NonNegative], Field(min_length=1, max_length=100)]
     score_edges: list[Share] = []
     like: Distinct[str] = []
-    uncertainty: Uncertainty = 0.5
+    uncertainty: UncertaintyOrFree = 0.5
 
     @model_validator(mode="after")
     def _edges_part_the_rates(self) -> Self:
@@ -116,8 +103,8 @@ class Data(Table):
     files: Files = []
     input: Input | None = None
     blind: bool = True
-    counts: dict[Tagger, list[Annotated[int, Field(ge=0)]]] = {}
-    bins: dict[Tagger, str] = {}
+    counts: dict[str, Counts] = {}  # by tagger; without one, by region
+    bins: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

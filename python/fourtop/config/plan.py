@@ -1,21 +1,31 @@
 """A whole analysis file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
-from fourtop.config.fit import Data, Fit, Systematics, Template
+from fourtop.config.coefficients import CoefficientName, CoefficientSettings
+from fourtop.config.fit import Data, Fit, Template
 from fourtop.config.hypotheses import Hhat, Scalar, TwoHiggs
 from fourtop.config.input import Input
 from fourtop.config.samples import HYPOTHESES, EitherSample, Sample, SimulatedSample, Simulation
 from fourtop.config.selection import Cuts, Observable
-from fourtop.config.training import Hypergraph, Network, Search, Split, Training, Tuning
+from fourtop.config.systematics import Systematics
+from fourtop.config.training import GridSearch, Hypergraph, Network, Split, Training, Tuning
 from fourtop.config.values import Distinct, Luminosity, Name, Table, Tagger
-from fourtop.theory.coefficients import COEFFICIENTS, CONTACT, Coefficient, Point
+from fourtop.presets import coefficients as presets
+from fourtop.presets import processes
+from fourtop.presets.selections import SPLIT_BY_REGION
+from fourtop.theory.coefficients import Coefficient, Point, moved_by
+from fourtop.theory.polynomials import names_in
+
+WITHOUT_TAGGER = "cuts"
+"""The name under which the results of an analysis without a tagger stand."""
 
 
-class Cluster(Table):
+class ClusterSettings(Table):
     scheduler: Annotated[str, Field(min_length=1)] | None = None
     training_processes: Annotated[int, Field(ge=1, le=1024)] | None = None
 
@@ -25,10 +35,11 @@ class Plan(Table):
 
     samples: Mapping[Name, EitherSample]
     luminosities: Annotated[Distinct[Luminosity], Field(min_length=1, max_length=20)] = [140.0]
-    taggers: Annotated[Distinct[Tagger], Field(min_length=1)] = ["hgnn"]
+    taggers: Distinct[Tagger] = ["hgnn"]
     seed: Annotated[int, Field(ge=0)] = 0
+    coefficients: Annotated[dict[CoefficientName, CoefficientSettings], Field(max_length=100)] = {}
     simulation: Simulation = Simulation()
-    cluster: Cluster = Cluster()
+    cluster: ClusterSettings = ClusterSettings()
     input: Input = Input()
     selection: Cuts = Cuts()
     observables: Annotated[dict[Name, Observable], Field(max_length=30)] = {}
@@ -37,7 +48,7 @@ class Plan(Table):
     split: Split = Split()
     training: Training = Training()
     tuning: dict[Tagger, Tuning] = {}
-    search: Search = Search()
+    search: GridSearch = GridSearch()
     fit: Fit = Fit()
     systematics: Systematics = Systematics()
     templates: dict[Name, Template] = {}
@@ -46,6 +57,8 @@ class Plan(Table):
     scalar: Scalar = Scalar()
     two_higgs: TwoHiggs | None = None
 
+    sparse_keys = ("coefficients",)
+
     def named(self, role: str) -> list[str]:
         return [name for name, sample in self.samples.items() if sample.role == role]
 
@@ -53,36 +66,89 @@ class Plan(Table):
         """Of the weights of the role's sample, if there is one."""
         return [point for name in self.named(role) for point in self.samples[name].weights]
 
+    def label(self, name: str) -> str:
+        """Of a sample or a template."""
+        return (self.samples[name].label if name in self.samples else None) or name
+
+    @property
+    def signal_label(self) -> str:
+        return " + ".join(dict.fromkeys(map(self.label, self.named("signal"))))
+
+    def process_of(self, name: str) -> processes.Process | None:
+        """The preset that a sample or a template is, as far as its keys or its name show."""
+        sample = self.samples.get(name)
+        if isinstance(sample, SimulatedSample) and processes.find(sample.process).name:
+            return processes.find(sample.process)
+        return processes.named_like(name)
+
+    @property
+    def weighted(self) -> list[str]:
+        """The samples with weights at points of the coefficients, in order of name."""
+        samples = self.samples.items()
+        return sorted(name for name, own in samples if own.weights and own.role not in HYPOTHESES)
+
+    @property
+    def known_coefficients(self) -> list[str]:
+        return list(dict.fromkeys([*presets.TABLES, *self.coefficients]))
+
+    def coefficient(self, name: str) -> Coefficient:
+        return self.coefficients.get(name, CoefficientSettings()).coefficient(name)
+
+    def coefficients_in(self, sample: str, names: Iterable[str]) -> list[Coefficient]:
+        """With the powers and the mirrors that they have in this sample's rate."""
+        own = self.samples[sample]
+        is_mirrored = self.is_mirrored(sample)
+        return [
+            replace(
+                each,
+                power=own.powers.get(each.name, each.power),
+                mirror=each.mirror if is_mirrored else None,
+            )
+            for each in map(self.coefficient, names)
+        ]
+
+    def is_mirrored(self, name: str) -> bool:
+        """By default, a process that we know says so. Of any other, only a signal is."""
+        sample = self.samples[name]
+        if sample.mirrored is not None:
+            return sample.mirrored
+        varied = sample.varies or name
+        process = self.process_of(name) or self.process_of(varied)
+        return process.is_mirrored if process else self.samples[varied].role != "background"
+
+    @property
+    def moved_coefficients(self) -> list[str]:
+        """Each that a weight point moves, or that a `scaling` of the user's has."""
+        moved = moved_by(point for name in self.weighted for point in self.samples[name].weights)
+        given = (names_in(sample.scaling or {}) for _, sample in sorted(self.samples.items()))
+        return list(dict.fromkeys([*moved, *(name for names in given for name in names)]))
+
+    @property
+    def scanned(self) -> list[str]:
+        return self.moved_coefficients if self.fit.coefficients is None else self.fit.coefficients
+
+    @property
+    def shaping(self) -> list[str]:
+        """The scanned coefficients whose highest term is a rate with a shape of its own."""
+        moved = moved_by(point for name in self.weighted for point in self.samples[name].weights)
+        scanned = (self.coefficient(name) for name in self.scanned if name in moved)
+        return [each.name for each in scanned if each.changes_shape and each.power % 2 == 0]
+
+    @property
+    def learns_axis(self) -> bool:
+        """By default, whenever there is a coefficient to learn it from."""
+        return self.fit.second_axis != "ht" and bool(self.taggers and self.shaping)
+
     @property
     def hypotheses(self) -> list[str]:
         return [role for role in HYPOTHESES if self.named(role)]
 
     @property
     def channels(self) -> list[str]:
-        """The regions, if each has taggers and bins of its own."""
+        """The signal regions, if each has taggers and bins of its own."""
         is_split = self.split.by_region
-        is_split = self.selection.name == "bsm" if is_split is None else is_split
-        return self.selection.region_names if is_split else []
-
-    @property
-    def coefficients(self) -> list[Coefficient]:
-        """Those to scan: by default, each that a weight point moves."""
-        if self.fit.coefficients is not None:
-            return self.fit.coefficients
-        moved = (name for point in self.points("morphing") for name in point if point[name])
-        return [name for name in dict.fromkeys(moved) if name in COEFFICIENTS]
-
-    @property
-    def learns_axis(self) -> bool:
-        """By default, whenever there is a contact coefficient to learn it from."""
-        has_contact = any(name in CONTACT for name in self.coefficients)
-        return self.fit.second_axis != "ht" and has_contact
-
-    @property
-    def tth_samples(self) -> list[str]:
-        """The backgrounds whose rate follows the top Yukawa coupling."""
-        chosen = {name: self.samples[name].scales_like_tth for name in self.named("background")}
-        return [n for n, on in chosen.items() if (n.lower() == "tth" if on is None else on)]
+        is_split = self.selection.name in SPLIT_BY_REGION if is_split is None else is_split
+        return self.selection.signal_regions if is_split and self.taggers else []
 
     @property
     def data_files(self) -> list[str]:
@@ -99,9 +165,20 @@ class Analysis(Plan):
 
     samples: dict[Name, Sample]
 
+    _processes: Mapping[str, processes.Process | None] = PrivateAttr({})
+
+    def with_processes(self, simulated: Mapping[str, processes.Process | None]) -> Self:
+        """Of the samples that were simulated, whose keys no longer show them."""
+        copy = self.model_copy()
+        copy._processes = simulated
+        return copy
+
+    def process_of(self, name: str) -> processes.Process | None:
+        return self._processes.get(name) or super().process_of(name)
+
     def with_bins(self, earlier: Mapping[str, str]) -> Self:
         """Counts that name no bins are taken to be those of the `earlier` ones."""
-        if not self.data:
+        if not (self.data and self.taggers):
             return self
         bins = {tagger: earlier.get(tagger, "") for tagger in self.data.counts} | self.data.bins
         return self.model_copy(update={"data": self.data.model_copy(update={"bins": bins})})

@@ -5,6 +5,7 @@ from typing import Literal
 from fourtop.config.plan import Plan
 from fourtop.config.values import Table, Tagger
 
+HYPERGRAPH_NETWORKS: tuple[Tagger, ...] = ("hgnn", "hgnn-paper")
 # The H-GNN's kernels work in vectors of 16, and a transformer splits its width among its heads.
 WIDTH_STEPS: dict[Tagger, int] = {"hgnn": 16, "hgnn-paper": 16, "part": 8, "spanet": 4}
 
@@ -93,7 +94,7 @@ DEFAULTS: dict[Tagger, Recipe] = {
 
 def recipe_for(plan: Plan, tagger: Tagger) -> Recipe:
     """[network] is for the two H-GNNs, [training] for all networks; [tuning.NAME] comes last."""
-    tables: list[Table] = [plan.network] if tagger.startswith("hgnn") else []
+    tables: list[Table] = [plan.network] if tagger in HYPERGRAPH_NETWORKS else []
     tables += [plan.training] if tagger != "bdt" else []
     tables += [plan.tuning[tagger]] if tagger in plan.tuning else []
     changes = {key: value for table in tables for key, value in table if value is not None}

@@ -1,15 +1,32 @@
 """The tables [samples.NAME] and [simulation]."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, PlainValidator, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    Discriminator,
+    Field,
+    PlainValidator,
+    Tag,
+    model_validator,
+)
 
+from fourtop.config.coefficients import Power, Term
 from fourtop.config.input import Input
 from fourtop.config.selection import Thresholds
-from fourtop.config.values import CrossSection, Distinct, Files, Positive, Table
+from fourtop.config.values import (
+    FREE,
+    CrossSection,
+    Distinct,
+    Files,
+    Label,
+    Positive,
+    Table,
+    UncertaintyOrFree,
+)
+from fourtop.hypotheses.weights import PARAMETERS
 from fourtop.presets import processes, values
-from fourtop.presets.weights import default_points
-from fourtop.theory.coefficients import PARAMETERS, Parameter
+from fourtop.presets.scalings import PresetScaling
 from fourtop.theory.scalar import LIGHTEST
 
 CardValue = Annotated[values.CardValue, PlainValidator(values.checked_value)]
@@ -17,30 +34,50 @@ Parameters = Annotated[dict[str, float], AfterValidator(values.checked_parameter
 Collection = Literal["Jet", "Electron", "Muon", "MissingET"]
 Mass = Annotated[float, Field(ge=LIGHTEST, le=10_000)]
 
-HYPOTHESES = ("hhat", "scalar")
+HYPOTHESES = tuple(PARAMETERS)
 """The roles whose samples each stand for one model of new physics."""
 
 
-class AnySample(Table):
+class _Role(Table):
     role: Literal["signal", "background", "morphing", "hhat", "scalar"]
-    weights: Annotated[list[dict[Parameter, float]], Field(max_length=2000)] = []
-    scales_like_tth: bool | None = None
+    weights: Annotated[list[dict[str, float]], Field(max_length=2000)] = []
+
+
+class AnySample(PresetScaling, _Role):
+    label: Label | None = None
+    uncertainty: UncertaintyOrFree | None = None
+    varies: str | None = None
+    coefficients: Distinct[str] | None = None
+    powers: dict[str, Power] = {}
+    mirrored: bool | None = None
+    scaling: Annotated[dict[Term, float], Field(max_length=2000)] | None = None
+
+    sparse_keys: ClassVar[tuple[str, ...]] = (
+        *("label", "uncertainty", "varies", "coefficients"),
+        *("powers", "mirrored", "scaling"),
+    )
 
     @model_validator(mode="after")
     def _keys_suit_the_role(self) -> Self:
-        own = PARAMETERS.get(self.role, ())
-        if own and not self.weights:
+        if self.is_expected and self.varies is not None:
+            raise ValueError('`varies` belongs to a sample with role = "morphing"')
+        for key in ("uncertainty", "scaling", *PresetScaling.model_fields):
+            if not self.is_expected and getattr(self, key):
+                raise ValueError(f"`{key}` belongs to a signal or a background")
+        if self.role == "signal" and self.uncertainty == FREE:
+            raise ValueError("the strength floats a signal's rate already; give a number")
+        if self.scaling is not None and self.preset_scaling(""):
             raise ValueError(
-                f"a {self.role} sample needs `weights`, the point of each of its weights"
+                "has a `scaling` and asks for a preset one; remove one of the two keys"
             )
-        if self.weights and not own:
-            raise ValueError('`weights` belongs to a sample with role = "morphing"')
-        for name in (name for point in self.weights for name in point if name not in own):
-            role = next(role for role, names in PARAMETERS.items() if name in names)
-            raise ValueError(f'{name}, in `weights`, belongs to a sample with role = "{role}"')
-        if self.role != "background" and self.scales_like_tth:
-            raise ValueError("`scales_like_tth` belongs to a background")
+        if self.role in HYPOTHESES and self.coefficients is not None:
+            raise ValueError(f"a {self.role} sample has its own parameters; remove `coefficients`")
         return self
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether it is a part of what the SM expects."""
+        return self.role in ("signal", "background")
 
 
 class WeightHeader(Table):
@@ -68,10 +105,16 @@ class Sample(AnySample):
     weight_places: list[Annotated[int, Field(ge=-1)]] | None = None
     first_weight: Annotated[int, Field(ge=0)] | None = None
 
-    sparse_keys = ("weight_header",)
+    sparse_keys = (*AnySample.sparse_keys, "weight_header")
 
     @model_validator(mode="after")
     def _each_weight_has_a_place(self) -> Self:
+        if not (self.is_expected or self.weights):
+            raise ValueError(
+                f"a {self.role} sample needs `weights`, the point of each of its weights"
+            )
+        if self.coefficients is not None and not self.weights_from:
+            raise ValueError("`coefficients` belongs with `weights_from` or a `process`")
         count, places = len(self.weights) + len(self.scale_weights), self.weight_places
         if places is not None and sorted(p for p in places if p >= 0) != list(range(count)):
             raise ValueError(f"`weight_places` must have each of 0 to {count - 1} once")
@@ -98,28 +141,21 @@ class SimulatedSample(AnySample):
     masses: Annotated[Distinct[Mass], Field(min_length=1, max_length=20)] | None = None
     run_card: Annotated[dict[str, CardValue], AfterValidator(values.checked_run_card)] = {}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _with_default_points(cls, table: Any) -> Any:
-        if not isinstance(table, dict) or table.get("role") not in list(PARAMETERS):
-            return table
-        if "masses" in table and "weights" in table:
-            raise ValueError("`masses` chooses the `weights`; give only one of them")
-        masses = table.get("masses")
-        # Their own check comes later, and has the better message.
-        are_numbers = isinstance(masses, list) and all(isinstance(m, int | float) for m in masses)
-        return {"weights": default_points(table["role"], masses if are_numbers else None)} | table
-
     @model_validator(mode="after")
     def _keys_suit_the_process(self) -> Self:
         process = processes.find(self.process)
         if self.extra_jets and not process.can_match:
             raise ValueError(
-                "`extra_jets` is for ttW, ttZ and ttH; to match another process, "
+                f"`extra_jets` is for {', '.join(processes.MATCHED)}; to match another process, "
                 "give a line for each number of jets"
             )
-        if self.weights and process.name not in ("tttt", None):
-            raise ValueError(f'a {self.role} sample is one of four tops: process = "tttt"')
+        if self.role in HYPOTHESES and process.name not in (processes.OF_HYPOTHESES, None):
+            raise ValueError(f'a {self.role} sample has process = "{processes.OF_HYPOTHESES}"')
+        for key in ("masses", "coefficients"):
+            if self.weights and getattr(self, key) is not None:
+                raise ValueError(f"`{key}` chooses the `weights`; give only one of them")
+        if self.coefficients == [] and not self.is_expected:
+            raise ValueError("a morphing sample needs one of the `coefficients` at least")
         if self.masses and self.role != "scalar":
             raise ValueError('`masses` belongs to a sample with role = "scalar"')
         return self

@@ -48,7 +48,7 @@ class Tuning(Network, Training):
     """For one tagger."""
 
 
-class Search(Table):
+class GridSearch(Table):
     depth: Annotated[Distinct[Depth], Field(min_length=1)] | None = None
     width: Annotated[Distinct[Width], Field(min_length=1)] | None = None
     learning_rate: Annotated[Distinct[Positive], Field(min_length=1)] | None = None

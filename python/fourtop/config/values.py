@@ -14,6 +14,7 @@ from pydantic import (
     model_serializer,
 )
 
+FREE = "free"
 _Item = TypeVar("_Item")
 _POWERS = {"a": -3, "f": 0, "p": 3, "n": 6, "u": 9, "µ": 9, "μ": 9, "m": 12}
 
@@ -48,6 +49,12 @@ def _in_femtobarns(value: object) -> object:
     return float(Decimal(found[1]).scaleb(_POWERS[found[2]]))
 
 
+def _as_uncertainty(value: Any) -> object:
+    if value != FREE and not (type(value) in (int, float) and 0 <= value < 2):
+        raise ValueError(f'must be a share below 2, such as 0.3, or "{FREE}", not {value!r:.60}')
+    return value
+
+
 def _as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -62,17 +69,21 @@ Eta = Annotated[float, Field(gt=0, le=12)]
 Count = Annotated[int, Field(ge=0, le=1000)]
 NonZeroCount = Annotated[int, Field(ge=1, le=1000)]
 Uncertainty = Annotated[float, Field(ge=0, lt=2)]
+UncertaintyOrFree = Annotated[float | Literal["free"], BeforeValidator(_as_uncertainty)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Name = Annotated[str, AfterValidator(_as_file_name)]
+Label = Annotated[str, Field(min_length=1, max_length=60, pattern=r"^[^\p{Cc}]*$")]
 Tagger = Literal["hgnn", "hgnn-paper", "part", "spanet", "edgeconv", "bdt"]
 
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
-    # These are dumped only when set, so that they change no stamp of a run that does without them.
+    # These are not dumped at their defaults, so that they change no stamp of a run without them.
     sparse_keys: ClassVar[tuple[str, ...]] = ()
 
     @model_serializer(mode="wrap")
     def _without_unset_sparse_keys(self, dump: SerializerFunctionWrapHandler) -> Any:
-        return {k: v for k, v in dump(self).items() if v is not None or k not in self.sparse_keys}
+        fields = type(self).model_fields
+        unset = [key for key in self.sparse_keys if getattr(self, key) == fields[key].default]
+        return {key: value for key, value in dump(self).items() if key not in unset}

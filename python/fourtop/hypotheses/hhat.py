@@ -1,92 +1,138 @@
-"""Ĥ: its tagger, its significance, the luminosity for 3σ, and its limit."""
+"""Ĥ, the oblique correction to the Higgs propagator: its tagger, its significance and its limit."""
 
 import functools
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fourtop.config import Analysis
-from fourtop.hypotheses.measurement import Tagged, number_key
-from fourtop.hypotheses.search import Change, Json, Search, Study
-from fourtop.inference.asymptotics import Levels, rising_to, upper_limits
-from fourtop.inference.scored import pooled
-from fourtop.output.figures.roc import Roc
-from fourtop.output.root_objects import graph
-from fourtop.selection.samples import Inclusive
-from fourtop.theory.oblique import ObliqueMorphing, tth_scale
+from fourtop.config import Analysis, Plan
+from fourtop.errors import DataError
+from fourtop.hypotheses.interface import Evidence, Hypothesis, Learning
+from fourtop.hypotheses.search import Change, Search, TestedChange, without_observed_limits
+from fourtop.hypotheses.weights import HHAT, hhat_morphing
+from fourtop.inference.asymptotics import rising_to, upper_limits
+from fourtop.inference.roc import Roc, RocCurve
+from fourtop.inference.scored import by_name
+from fourtop.results.records import ClsLimit, number_key
+from fourtop.results.searches import HhatResults
+from fourtop.runtime import progress
+from fourtop.selection.samples import SelectedSample
+from fourtop.theory.polynomials import Basis
+from fourtop.training.labels import Densities, are_too_few, require_enough, shares
 
+_ROLE = "hhat"
 _EVIDENCE = 3.0
 _LUMINOSITIES = 1e-2, 1e5  # between which the evidence is looked for
 _SCAN = np.arange(1, 16) / 10  # of the benchmark
 _LARGEST = 1.0  # the top's Yukawa coupling has gone
 
 
-def study_hhat(analysis: Analysis, tagged: Tagged, inclusive: Inclusive | None) -> Study:
-    settings, morphing = analysis.hhat, ObliqueMorphing(analysis.points("hhat"))
-    events = pooled(tagged.samples, "hhat")
-    events = replace(events, scores=events.axis).where(events.summary["ht"] > settings.ht_min)
+@dataclass(frozen=True)
+class HhatStudy:
+    results: HhatResults
+    roc: RocCurve
+    at_limits: dict[str, TestedChange]  # by data set
+
+
+class Oblique(Hypothesis[HhatStudy]):
+    def applies_to(self, plan: Plan) -> bool:
+        return bool(plan.named(_ROLE))
+
+    def learning(self, analysis: Analysis) -> Learning:
+        return Learning(_ROLE, analysis.named(_ROLE), analysis.hhat.model_dump(), _densities)
+
+    def study(self, evidence: Evidence, report: progress.Report = progress.ignore) -> HhatStudy:
+        analysis, scored = evidence.analysis, evidence.with_axis(_ROLE)
+        settings, morphing = analysis.hhat, hhat_morphing(analysis.points(_ROLE))
+        (name,) = analysis.named(_ROLE)
+        terms = dict(
+            zip(("standard", "linear", "quadratic"), morphing.terms(Basis([HHAT])), strict=True)
+        )
+        events = by_name(scored.samples, name).in_channel()
+        events = replace(events, scores=events.axis).where(events.summary["ht"] > settings.ht_min)
+        new, standard = (
+            replace(events, weights=events.point_weights @ morphing.mixture({HHAT.name: value}))
+            for value in (settings.benchmark, 0)
+        )
+        growth, shape = new.weights.sum() / standard.weights.sum(), terms["quadratic"]
+        search = Search(analysis, scored, name, shape, lambda x: growth * x - 1, settings.ht_min)
+
+        def change(value: float) -> Change:
+            return Change(value * terms["linear"] + value**2 * shape, {HHAT.name: value})
+
+        def limit(data_set: str) -> ClsLimit | None:
+            if not (search.is_sound(shape) and search.gives_limits(data_set)):
+                return None
+            found = upper_limits(
+                lambda x: search.cls(change(x), data_set), settings.benchmark, _LARGEST
+            )
+            return search.with_error(found, change, data_set)
+
+        values = (settings.benchmark * _SCAN).round(12).tolist()
+        changes, roc = list(map(change, values)), Roc(new, standard)
+        scans = {
+            number_key(at): [search.significances(each, at) for each in changes]
+            for at in analysis.luminosities
+        }
+        inclusive, area = (
+            next(s.inclusive for s in evidence.selected if s.name == name),
+            roc.auc(analysis.seed),
+        )
+        results = HhatResults(
+            **dict(area),
+            rate={key: inclusive.cross_section(term) for key, term in terms.items()}
+            if inclusive
+            else None,
+            values=values,
+            significance={at: _by_method([x.values for x in rows]) for at, rows in scans.items()},
+            significance_errors={
+                at: _by_method([x.errors for x in rows]) for at, rows in scans.items()
+            },
+            luminosity_for_evidence=_luminosities(search, changes),
+            limits={key: limit(key) for key in search.data_sets},
+            p_value=search.p_value,
+            effective_events=search.effective_events(shape),
+        )
+        at_limits = {
+            key: search.tested(change(value), key)
+            for key, found in results.limits.items()
+            if found and (value := found.observed or found.median)
+        }
+        return HhatStudy(results, roc.curve(area), at_limits)
+
+    def notes(self, analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
+        return without_observed_limits(analysis, "Ĥ")
+
+    def omissions(self, evidence: Evidence) -> Iterator[str]:
+        yield "Ĥ changes four tops and the ttH rate, and nothing else."
+
+
+def _densities(analysis: Analysis, samples: list[SelectedSample]) -> Densities:
+    """Four tops at the benchmark against the SM's, above the cut on H_T."""
+    sample, morphing = (
+        next(s for s in samples if s.role == _ROLE),
+        hhat_morphing(analysis.points(_ROLE)),
+    )
+    require_enough([sample], analysis.split)
+    rows = np.flatnonzero(sample.summary["ht"] > analysis.hhat.ht_min)
+    if are_too_few(sample.events.keys[rows], analysis.split):
+        raise DataError(
+            f"hhat.ht_min: the {len(rows)} selected events of samples.{sample.name} above it are "
+            "too few for the folds; lower it, or add events"
+        )
     new, standard = (
-        replace(events, weights=events.point_weights @ (morphing.standard + morphing.change(value)))
-        for value in (settings.benchmark, 0)
+        shares(sample.point_weights[rows] @ morphing.mixture({HHAT.name: value}))
+        for value in (analysis.hhat.benchmark, 0)
     )
-    growth = new.weights.sum() / standard.weights.sum()
-    search = Search(
-        analysis, tagged, "hhat", morphing.quadratic, lambda x: growth * x - 1, settings.ht_min
-    )
-
-    def change(value: float) -> Change:
-        return Change(morphing.change(value), tth_scale(value))
-
-    def limit(data_set: str) -> Levels:
-        return upper_limits(lambda x: search.cls(change(x), data_set), settings.benchmark, _LARGEST)
-
-    values = (settings.benchmark * _SCAN).round(12).tolist()
-    changes, roc = list(map(change, values)), Roc(new, standard)
-    is_sound = search.is_sound(morphing.quadratic)
-    limits = {key: limit(key) for key in search.data_sets if is_sound and search.gives_limits(key)}
-    scans = {
-        number_key(at): [search.significances(each, at) for each in changes]
-        for at in analysis.luminosities
-    }
-    results = roc.auc(analysis.seed) | {
-        "rate": inclusive and _rate(morphing, inclusive),
-        "values": values,
-        **{
-            key: {
-                at: {method: [row[key][method] for row in rows] for method in rows[0][key]}
-                for at, rows in scans.items()
-            }
-            for key in ("significance", "significance_errors")
-        },
-        "luminosity_for_evidence": _luminosities(search, changes),
-        "limits": dict.fromkeys(search.data_sets)
-        | {
-            key: found._asdict() | {"error": search.limit_error(change, found.expected[2], key)}
-            for key, found in limits.items()
-        },
-        "p_value": search.p_value,
-        "effective_events": search.effective_events(morphing.quadratic),
-    }
-    exports = {
-        f"hhat/{key}.json": search.workspace(change(value), key)
-        for key, found in limits.items()
-        if (value := found.observed or found.expected[2])
-    }
-    place = f"roc_panels/hhat/H_{{T}} > {settings.ht_min:g} GeV/#hat{{H}} = {settings.benchmark:g}"
-    return Study(
-        results, {place: roc.graph(results), **dict(_graphs(tagged.tagger, results))}, exports
-    )
+    return Densities(sample.events.take(rows), new, standard)
 
 
-def _rate(morphing: ObliqueMorphing, inclusive: Inclusive) -> Json:
-    """Each term's cross section and its error."""
-    terms = {name: getattr(morphing, name) for name in ("standard", "linear", "quadratic")}
-    return {name: inclusive.cross_section(term) for name, term in terms.items()}
+def _by_method(rows: list[dict[str, float | None]]) -> dict[str, list[float | None]]:
+    return {method: [row[method] for row in rows] for method in rows[0]}
 
 
-def _luminosities(search: Search, changes: list[Change]) -> Json:
+def _luminosities(search: Search, changes: list[Change]) -> dict[str, list[float | None]]:
     counted = [search.count(change, 1).significance for change in changes]
     return {
         "counting": [z and (_EVIDENCE / z) ** 2 for z in counted],
@@ -95,15 +141,3 @@ def _luminosities(search: Search, changes: list[Change]) -> Json:
             for change in changes
         ],
     }
-
-
-def _graphs(tagger: str, results: Json) -> Iterator[tuple[str, Any]]:
-    def curve(heights: list[float | None]) -> Any:
-        known = [(x, y) for x, y in zip(results["values"], heights, strict=True) if y is not None]
-        return graph(*np.reshape(known, (-1, 2)).T)
-
-    for at, methods in results["significance"].items():
-        for method, heights in methods.items():
-            yield f"hhat/{tagger}/significance/{method}/{at}", curve(heights)
-    for method, heights in results["luminosity_for_evidence"].items():
-        yield f"hhat/{tagger}/luminosity/{method}", curve(heights)

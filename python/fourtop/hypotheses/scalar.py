@@ -2,67 +2,114 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fourtop.config import Analysis
-from fourtop.hypotheses.curves import bands
-from fourtop.hypotheses.measurement import Tagged, number_key
-from fourtop.hypotheses.search import OBSERVED, Change, Json, Search, Study
-from fourtop.inference.asymptotics import Levels, upper_limits
-from fourtop.output.figures.roc import Roc
-from fourtop.output.root_objects import graph, histogram
+from fourtop.config import Analysis, Plan
+from fourtop.hypotheses.interface import Evidence, Hypothesis, Learning
+from fourtop.hypotheses.scalar_morphing import ScalarMorphing, Terms
+from fourtop.hypotheses.search import Change, Search, TestedChange, without_observed_limits
+from fourtop.inference.asymptotics import upper_limits
+from fourtop.inference.roc import Roc, RocCurve
+from fourtop.results.records import ClsLimit, number_key
+from fourtop.results.searches import ScalarBenchmark, ScalarLimits, ScalarPoint, ScalarResults
 from fourtop.runtime import progress
-from fourtop.selection.samples import Inclusive
-from fourtop.theory.scalar import PARITIES, Parity, ScalarMorphing, Terms, largest_coupling
+from fourtop.selection.events import Events
+from fourtop.selection.samples import Inclusive, SelectedSample
+from fourtop.storage.layout import at_mass
+from fourtop.theory.scalar import PARITIES, Parity, largest_coupling
+from fourtop.training.labels import Densities, require_enough, shares
 
+ROLE = "scalar"
 _LARGEST = 10.0  # ξ m_t/v is then 7, beyond any perturbation theory
-_NO_LIMIT = 1e6  # off every plot
-_PAIR_MASS_RANGE = np.linspace(0.6, 1.4, 26)  # of the scalar's
 
 
-def search_at(analysis: Analysis, morphing: ScalarMorphing, mass: float, tagged: Tagged) -> Search:
-    width = analysis.scalar.benchmark_width
-    shape = sum(morphing.terms(parity, mass, width).resonance for parity in PARITIES)
-    return Search(analysis, tagged, "scalar", np.asarray(shape))
+@dataclass(frozen=True)
+class ScalarStudy:
+    results: ScalarResults
+    rocs: dict[tuple[str, float], RocCurve]  # by channel and mass
+    at_limits: dict[tuple[Parity, float, str], TestedChange]  # by parity, mass and data set
 
 
-def study_scalar(
-    analysis: Analysis,
-    morphing: ScalarMorphing,
-    tagger: str,
-    searches: Mapping[float, Search],
-    inclusive: Inclusive | None,
-    report: progress.Report = progress.ignore,
-) -> Study:
-    study, settings = Study({"benchmark": [], "points": []}), analysis.scalar
-    for index, (mass, search) in enumerate(searches.items()):
-        _add_benchmark(study, analysis, morphing, tagger, mass, search)
-        for parity, width in itertools.product(PARITIES, sorted(settings.widths)):
-            terms = morphing.terms(parity, mass, width)
-            point = _point(search, terms, parity, mass, width, inclusive)
-            study.results["points"].append(point)
-            for key, found in point["limits"].items() if width == settings.benchmark_width else ():
-                if found and (
-                    limit := found["coupling"]["observed"] or found["coupling"]["expected"][2]
-                ):
-                    name = f"scalar/{parity}-{number_key(mass)}-{key}.json"
-                    study.exports[name] = search.workspace(Change(terms.at(limit)), key)
-        report((index + 1) / len(searches))
-    study.objects.update(_graphs(tagger, study.results["points"]))
-    return study
+class TopPhilicScalar(Hypothesis[ScalarStudy]):
+    def applies_to(self, plan: Plan) -> bool:
+        return bool(plan.named(ROLE))
+
+    def learning(self, analysis: Analysis) -> Learning:
+        masses, width = (
+            ScalarMorphing(analysis.points(ROLE)).masses,
+            analysis.scalar.benchmark_width,
+        )
+        return Learning(ROLE, analysis.named(ROLE), width, _densities, tuple(masses))
+
+    def study(self, evidence: Evidence, report: progress.Report = progress.ignore) -> ScalarStudy:
+        analysis, settings = evidence.analysis, evidence.analysis.scalar
+        morphing = ScalarMorphing(analysis.points(ROLE))
+        inclusive = next(sample.inclusive for sample in evidence.selected if sample.role == ROLE)
+        study = ScalarStudy(ScalarResults(benchmark=[], points=[]), {}, {})
+        for index, mass in enumerate(morphing.masses):
+            search = search_at(evidence, morphing, mass)
+            _add_benchmark(study, analysis, morphing, mass, search)
+            for parity, width in itertools.product(PARITIES, sorted(settings.widths)):
+                terms = morphing.terms(parity, mass, width)
+                point = _point(search, terms, (parity, mass, width), inclusive)
+                study.results.points.append(point)
+                for key, found in point.limits.items() if width == settings.benchmark_width else ():
+                    if found and (limit := found.coupling.observed or found.coupling.median):
+                        study.at_limits[parity, mass, key] = search.tested(
+                            Change(terms.at(limit)), key
+                        )
+            report((index + 1) / len(morphing.masses))
+        return study
+
+    def notes(self, analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
+        return without_observed_limits(analysis, "the scalar")
+
+    def omissions(self, evidence: Evidence) -> Iterator[str]:
+        yield (
+            "The scalar changes only four tops: there is no tWS or tqS production, no gg → S → tt, "
+            "and no charged Higgs boson. Its K-factor and its uncertainty are the SM four tops'."
+        )
+
+
+def _densities(analysis: Analysis, samples: list[SelectedSample]) -> Densities:
+    """The resonance, of both parities, against the SM signal; each event at one mass."""
+    sample = next(sample for sample in samples if sample.role == ROLE)
+    require_enough([sample], analysis.split)
+    morphing, width = ScalarMorphing(analysis.points(ROLE)), analysis.scalar.benchmark_width
+    signals = [other for other in samples if other.role == "signal"]
+    others = shares(np.concatenate([other.weights for other in signals]))
+    standard = np.concatenate([shares(sample.point_weights @ morphing.standard), others]) / 2
+    new = np.zeros((len(standard), len(morphing.masses)))
+    for column, mass in zip(new.T, morphing.masses, strict=True):
+        for parity in PARITIES:
+            term = morphing.terms(parity, mass, width).resonance
+            column[: len(sample.events)] += shares(sample.point_weights @ term) / len(PARITIES)
+
+    # A mass is drawn by the event's weight there, and then stands for its weight at all of them.
+    both = new + standard[:, None]
+    draws = np.random.default_rng(analysis.seed).random(len(both)) * both.sum(axis=1)
+    drawn = np.arange(len(both)), (both.cumsum(axis=1)[:, :-1] < draws[:, None]).sum(axis=1)
+    gain = np.divide(both.mean(axis=1), both[drawn], out=np.zeros(len(both)), where=both[drawn] > 0)
+    events = Events.concatenate([sample.events, *(other.events for other in signals)])
+    return Densities(events, gain * new[drawn], gain * standard, np.take(morphing.masses, drawn[1]))
+
+
+def search_at(evidence: Evidence, morphing: ScalarMorphing, mass: float) -> Search:
+    analysis, scores = evidence.analysis, at_mass(ROLE, mass)
+    if scores not in evidence.searches:
+        width, (name,) = analysis.scalar.benchmark_width, analysis.named(ROLE)
+        shape = np.sum(
+            [morphing.terms(parity, mass, width).resonance for parity in PARITIES], axis=0
+        )
+        evidence.searches[scores] = Search(analysis, evidence.with_axis(scores), name, shape)
+    return evidence.searches[scores]
 
 
 def _add_benchmark(
-    study: Study,
-    analysis: Analysis,
-    morphing: ScalarMorphing,
-    tagger: str,
-    mass: float,
-    search: Search,
+    study: ScalarStudy, analysis: Analysis, morphing: ScalarMorphing, mass: float, search: Search
 ) -> None:
     """The paper's Table 3 and Fig. 7, which are for a CP-even scalar."""
     terms = morphing.terms("even", mass, analysis.scalar.benchmark_width)
@@ -70,106 +117,66 @@ def _add_benchmark(
     resonance = replace(search.weighted, weights=search.weighted.point_weights @ terms.resonance)
     for name, channel in search.channels():
         roc = Roc(resonance.in_channel(channel), search.standard.in_channel(channel))
-        row = {"mass": mass, "channel": name} | roc.auc(analysis.seed)
+        area = roc.auc(analysis.seed)
         found = {
             number_key(at): search.significances(change, at, channel)
             for at in analysis.luminosities
         }
-        significances = {
-            key: {at: own[key] for at, own in found.items()}
-            for key in ("significance", "significance_errors")
-        }
-        study.results["benchmark"].append(row | significances)
+        study.results.benchmark.append(
+            ScalarBenchmark(
+                **dict(area),
+                mass=mass,
+                channel=name,
+                significance={at: own.values for at, own in found.items()},
+                significance_errors={at: own.errors for at, own in found.items()},
+            )
+        )
         if channel is not None or not analysis.channels:
-            study.objects[f"roc_panels/scalar_{tagger}/{name}/{mass:g} GeV"] = roc.graph(row)
+            study.rocs[name, mass] = roc.curve(area)
 
 
-def _limit(search: Search, terms: Terms, data_set: str) -> tuple[Levels, float | None]:
-    """On the coupling, with its error. If the two terms cancel, the search starts there."""
+def _limit(search: Search, terms: Terms, data_set: str) -> ClsLimit:
+    """On the coupling. If the two terms cancel, the search starts there."""
     interference, resonance = map(search.rate, terms)
-    start = math.sqrt(search.four_top_rate / resonance)
+    start = math.sqrt(search.signal_rate / resonance)
     start = -interference / resonance if interference < 0 else start
 
     def change(value: float) -> Change:
         return Change(terms.at(value))
 
     found = upper_limits(lambda x: search.cls(change(x), data_set), math.sqrt(start), _LARGEST)
-    return found, search.limit_error(change, found.expected[2], data_set)
+    return search.with_error(found, change, data_set)
 
 
 def _point(
-    search: Search,
-    terms: Terms,
-    parity: Parity,
-    mass: float,
-    width: float,
-    inclusive: Inclusive | None,
-) -> Json:
-    rates = inclusive and {n: inclusive.cross_section(term) for n, term in terms._asdict().items()}
+    search: Search, terms: Terms, place: tuple[Parity, float, float], inclusive: Inclusive | None
+) -> ScalarPoint:
+    """`place` is the parity, the mass and the width."""
+    rates = (
+        {n: inclusive.cross_section(x) for n, x in terms._asdict().items()} if inclusive else None
+    )
 
-    def limits(data_set: str) -> Json:
-        coupling, error = _limit(search, terms, data_set)
-        alone, other = _limit(search, Terms(0 * terms.interference, terms.resonance), data_set)
-        cross_section = None
+    def limits(data_set: str) -> ScalarLimits:
+        coupling, cross_section = _limit(search, terms, data_set), None
         if rates:
-            rate, median = rates["resonance"][0], coupling.expected[2] or 0
-            cross_section = coupling.each(lambda x: x**4 * rate)._asdict()
-            cross_section["error"] = error and 4 * median**3 * rate * error
-        return {
-            "coupling": coupling._asdict() | {"error": error},
-            "cross_section": cross_section,
-            "coupling_without_interference": alone._asdict() | {"error": other},
-        }
+            rate, median = rates["resonance"][0], coupling.median or 0
+            cross_section = coupling.mapped(lambda x: x**4 * rate, 4 * median**3 * rate)
+        alone = _limit(search, Terms(0 * terms.interference, terms.resonance), data_set)
+        return ScalarLimits(
+            coupling=coupling, cross_section=cross_section, coupling_without_interference=alone
+        )
 
     is_sound = search.is_sound(terms.resonance) and search.rate(terms.resonance) > 0
-    return {
-        "parity": parity,
-        "mass": mass,
-        "width": width,
-        "largest_coupling": largest_coupling(parity, mass, width),
-        "cross_sections": rates,
-        "effective_events": search.effective_events(terms.resonance),
-        "p_value": search.p_value,
-        "limits": {
+    return ScalarPoint(
+        parity=place[0],
+        mass=place[1],
+        width=place[2],
+        largest_coupling=largest_coupling(*place),
+        cross_sections=rates,
+        effective_events=search.effective_events(terms.resonance),
+        p_value=search.p_value,
+        limits={
             key: limits(key) if is_sound and search.gives_limits(key) else None
             for key in search.data_sets
         },
-    }
-
-
-def _graphs(tagger: str, points: list[Json]) -> Iterator[tuple[str, Any]]:
-    for parity, width in dict.fromkeys((point["parity"], point["width"]) for point in points):
-        own = {p["mass"]: p for p in points if (p["parity"], p["width"]) == (parity, width)}
-        largest = np.array([point["largest_coupling"] for point in own.values()])
-        quantities = {"coupling": {"largest": largest}}
-        if all(point["cross_sections"] for point in own.values()):
-            theory = np.array([p["cross_sections"]["resonance"][0] for p in own.values()])
-            quantities["cross_section"] = {"largest": largest**4 * theory, "theory": theory}
-        for key, (quantity, curves) in itertools.product(points[0]["limits"], quantities.items()):
-            place = f"scalar/{tagger}/{key}/{quantity}/CP-{parity}, #Gamma = {width:g} M_{{S}}"
-            found = {mass: point["limits"][key] for mass, point in own.items()}
-            stored = {mass: limits and limits[quantity] for mass, limits in found.items()}
-            yield from bands(place, stored, _NO_LIMIT, key == OBSERVED)
-            for name, heights in curves.items():
-                yield f"{place}/{name}", graph(list(own), heights)
-            if quantity == "coupling":
-                alone = {m: x and x["coupling_without_interference"] for m, x in found.items()}
-                yield f"{place}/alone", dict(bands("", alone, _NO_LIMIT, False))["/median"]
-
-
-def top_pair_masses(
-    analysis: Analysis, morphing: ScalarMorphing, inclusive: Inclusive
-) -> Iterator[tuple[str, Any]]:
-    """The paper's Fig. 6: each term at ξ = 1, in the generated mass nearest the scalar's."""
-    pairs = inclusive.top_pair_masses
-    for mass in morphing.masses if np.isfinite(pairs).all() else ():
-        nearest = pairs[np.arange(len(pairs)), np.abs(pairs - mass).argmin(axis=1)]
-        edges = mass * _PAIR_MASS_RANGE
-        for parity, width in itertools.product(PARITIES, sorted(analysis.scalar.widths)):
-            for name, term in morphing.terms(parity, mass, width)._asdict().items():
-                weights = inclusive.point_weights @ term / (edges[1] - edges[0])
-                sums, squares = (
-                    np.histogram(nearest, edges, weights=weights**n)[0] for n in (1, 2)
-                )
-                place = f"top_pairs/{parity}/{mass:g}/{100 * width:g}/{name}"
-                yield place, histogram(name, sums, np.sqrt(squares), edges)
+    )

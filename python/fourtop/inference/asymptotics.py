@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,25 +10,14 @@ from scipy import optimize, special
 
 from fourtop.inference.likelihood import Likelihood
 from fourtop.inference.resampling import spread
+from fourtop.results.records import ClsLimit, Levels
 
 Floats = NDArray[np.float64]
 
 ALPHA = 0.05
 _BANDS = np.arange(-2, 3)  # in σ, from the tightest limit to the loosest
 _STEP = 1.5
-
-
-class Levels(NamedTuple):
-    """Of CLs, or of a limit: expected at −2σ, −1σ, the median, +1σ and +2σ, and on the data."""
-
-    expected: list[float | None]
-    observed: float | None = None
-
-    def each(self, function: Callable[[float], float]) -> "Levels":
-        *expected, observed = (
-            None if value is None else function(value) for value in (*self.expected, self.observed)
-        )
-        return Levels(expected, observed)
+_NEAR = 0.99
 
 
 def _asimov_deviance(likelihood: Likelihood, truth: Floats, tested: float, fitted: bool) -> float:
@@ -54,18 +42,18 @@ def discovery_error(likelihood: Likelihood, strength: float = 1) -> float | None
 
 
 def cls(likelihood: Likelihood) -> Levels:
-    """Of a `SignalModel.of_change`, by the statistic q̃. On data, the bands follow their SM fit."""
+    """Of 1 against 0 in a model's one parameter, by q̃. On data, the bands follow the fit at 0."""
     ends, held = likelihood.at_nominal([[0], [1]]), likelihood.free(False)
     if likelihood.is_asimov:
-        return Levels(_expected(_asimov_deviance(likelihood, ends[0], 1, False)))
+        return Levels(expected=_expected(_asimov_deviance(likelihood, ends[0], 1, False)))
     values, points = likelihood.minimise(ends, held)
     asimov = _asimov_deviance(likelihood, points[0], 1, True)
     q = max(values[1] - min(likelihood.lowest(points, likelihood.free(True))[0], values[0]), 0)
     if asimov == 0:
-        return Levels(_expected(asimov), 1.0)
+        return Levels(expected=_expected(asimov), observed=1.0)
     pull = math.sqrt(q) if q <= asimov else (q + asimov) / (2 * math.sqrt(asimov))
     observed = special.log_ndtr(-pull) - special.log_ndtr(math.sqrt(asimov) - pull)
-    return Levels(_expected(asimov), math.exp(observed))
+    return Levels(expected=_expected(asimov), observed=math.exp(observed))
 
 
 def _expected(asimov: float) -> list[float | None]:
@@ -80,8 +68,7 @@ def upper_limits(cls_at: Callable[[float], Levels], start: float, largest: float
 
     @functools.cache
     def levels(value: float) -> list[float | None]:
-        found = cls_at(value)
-        return [*found.expected, found.observed]
+        return cls_at(value).every
 
     def limit(index: int) -> float | None:
         def excess(value: float) -> float:
@@ -99,7 +86,21 @@ def upper_limits(cls_at: Callable[[float], Levels], start: float, largest: float
         return float(optimize.brentq(excess, high / _STEP, high, rtol=1e-4))
 
     *expected, observed = map(limit, range(len(_BANDS) + 1))
-    return Levels(expected, observed)
+    return Levels(expected=expected, observed=observed)
+
+
+def with_error(limits: Levels, expected_at: Callable[[float], Likelihood | None]) -> ClsLimit:
+    """The median's, from the simulation: the spread of its test, over the test's slope."""
+
+    def pull(likelihood: Likelihood) -> float:
+        return math.sqrt(_asimov_deviance(likelihood, likelihood.at_nominal([0]), 1, False))
+
+    median, error = limits.median, None
+    if median and (here := expected_at(median)) and (near := expected_at(_NEAR * median)):
+        slope = abs(pull(here) - pull(near)) / ((1 - _NEAR) * median)
+        pulls = list(map(pull, here.replicas()))
+        error = float(spread(pulls)) / slope if pulls else None
+    return ClsLimit(**dict(limits), error=error)
 
 
 def rising_to(

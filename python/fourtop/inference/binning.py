@@ -1,94 +1,19 @@
-"""Disjoint bins in the score and a second axis, by a rule that never looks at a limit."""
+"""Chooses the bins, by a rule that never looks at a limit."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from fourtop.config import Fit
+from fourtop.config import Cuts, Fit, Region
 from fourtop.errors import FitError
+from fourtop.inference.bins import AXIS, SCORE, Bin, Binning, Floats, ranges_between, values_of
 from fourtop.inference.scored import ScoredSample
+from fourtop.inference.systematics import tails
 
-Floats = NDArray[np.float64]
-
-
-def membership(bins: NDArray[np.int64], count: int, counted: NDArray[np.bool]) -> Any:
-    """A sparse matrix that sums the weights of the counted events into their bins."""
-    columns = counted.astype(float), bins, np.arange(len(bins) + 1)
-    return sparse.csc_array(columns, shape=(count, len(bins)))
-
-
-@dataclass(frozen=True)
-class Binning:
-    """A grid of cells, and the bin that each belongs to. A cell holds its lower edges."""
-
-    score_edges: Floats  # the inner ones only, rising
-    axis_edges: Floats
-    bins: NDArray[np.int64]  # indexed [score cell, axis cell]
-    axis_name: str = "ht"
-
-    def __len__(self) -> int:
-        return int(self.bins.max()) + 1
-
-    def matrix(self, sample: ScoredSample) -> Any:
-        rows = np.digitize(sample.scores, self.score_edges)
-        columns = np.digitize(sample.axis, self.axis_edges)
-        return membership(self.bins[rows, columns], len(self), np.ones(len(rows), bool))
-
-    def sum(self, sample: ScoredSample, weights: Floats) -> Floats:
-        """The sum of `weights`, one for each event of the sample, in each bin."""
-        return np.asarray(self.matrix(sample) @ weights)
-
-    def ranges(self, index: int) -> dict[str, Any]:
-        """The extent of one bin; None stands for no upper edge."""
-        rows, columns = np.nonzero(self.bins == index)
-        scores: list[float | None] = [0.0, *self.score_edges.tolist(), 1.0]
-        axis: list[float | None] = [0.0, *self.axis_edges.tolist(), None]
-        return {
-            "score": [scores[rows.min()], scores[rows.max() + 1]],
-            self.axis_name: [axis[columns.min()], axis[columns.max() + 1]],
-        }
-
-
-@dataclass(frozen=True)
-class ChannelBinning:
-    """The bins of each region in turn."""
-
-    channels: dict[str, Binning]
-
-    @classmethod
-    def of(cls, names: Sequence[str], choose: Callable[[int], Binning]) -> "ChannelBinning":
-        channels = {}
-        for index, name in enumerate(names):
-            try:
-                channels[name] = choose(index)
-            except FitError as error:
-                raise FitError(f"{error} in {name}") from None
-        return cls(channels)
-
-    def __len__(self) -> int:
-        return sum(map(len, self.channels.values()))
-
-    @property
-    def axis_name(self) -> str:
-        return next(iter(self.channels.values())).axis_name
-
-    def rows(self, channel: int) -> slice:
-        return slice(*np.cumsum([0, *map(len, self.channels.values())])[channel : channel + 2])
-
-    def matrix(self, sample: ScoredSample) -> Any:
-        blocks = [
-            binning.matrix(sample).multiply(sample.summary["region"] == index)
-            for index, binning in enumerate(self.channels.values())
-        ]
-        return sparse.vstack(blocks, format="csc")
-
-    def ranges(self, index: int) -> dict[str, Any]:
-        name, own = [(n, i) for n, each in self.channels.items() for i in range(len(each))][index]
-        return self.channels[name].ranges(own) | {"channel": name}
+Edges = Mapping[str, Sequence[float] | Floats]
+"""The inner ones of each quantity, rising."""
 
 
 def equal_shares(values: Floats, weights: Floats, count: int) -> Floats:
@@ -99,60 +24,82 @@ def equal_shares(values: Floats, weights: Floats, count: int) -> Floats:
     return np.unique(values[order][crossings])
 
 
-def choose_binning(
+def score_bins(
     signal: ScoredSample,
     background: ScoredSample,
     settings: Fit,
     learned_edges: Floats | None = None,
-) -> Binning:
+) -> list[Bin]:
     """Slices of equal signal, cut in the second axis, then merged until each has enough background.
 
     With H_T, the score has the first claim on the background events; a learned axis has it itself.
+    The lowest bin comes last, and may be split by the tails in the numbers of jets and b jets.
     """
-    score_edges = equal_shares(signal.scores, signal.weights, settings.score_bins)
-    axis_edges = np.sort(settings.ht_edges) if learned_edges is None else learned_edges
-    shape = len(score_edges) + 1, len(axis_edges) + 1
-    cells = Binning(score_edges, axis_edges, np.arange(np.prod(shape)).reshape(shape))
-    sums = np.stack([cells.sum(background, background.weights**power) for power in (1, 2)], axis=-1)
-    sums = sums.reshape(*shape, 2)
     needed = settings.effective_background_min
-    if not _is_enough(sums.sum(axis=(0, 1)), needed):
+    if not _is_enough(np.array([np.sum(background.weights**n) for n in (1, 2)]), needed):
         raise FitError(
             f"fit.effective_background_min: the backgrounds have fewer than {needed:g} effective "
             "events; add events"
         )
+    scores = {SCORE: equal_shares(signal.scores, signal.weights, settings.score_bins)}
+    whole = Bin({SCORE: ranges_between([])[0]})
     if learned_edges is None:
-        return Binning(score_edges, axis_edges, _number_bins(sums, needed))
-    return Binning(score_edges, axis_edges, _number_bins(sums.swapaxes(0, 1), needed).T, "axis")
+        bins = list(_merged(whole, {**scores, "ht": sorted(settings.ht_edges)}, background, needed))
+    else:
+        bins = list(_merged(whole, {AXIS: learned_edges, **scores}, background, needed))
+    if settings.split_lowest_bin:
+        edges = {tail.quantity: [tail.least] for tail in tails(settings)}
+        lowest = background.where(Binning(bins[-1:]).matrix(background).data > 0)
+        if len(parts := list(_merged(bins[-1], edges, lowest, needed))) > 1:
+            bins[-1:] = parts
+    return bins
+
+
+def region_bins(name: str, region: Region) -> list[Bin]:
+    """The user's own. The first bin of each quantity also holds what lies below its edge."""
+    grid = itertools.product(*(ranges_between(edges[1:]) for edges in region.bins.values()))
+    return [Bin(dict(zip(region.bins, ranges, strict=True)), name) for ranges in grid]
+
+
+def by_region(cuts: Cuts, names: Sequence[str]) -> list[Bin]:
+    regions = cuts.all_regions
+    return [each for name in names for each in region_bins(name, regions[name])]
 
 
 def choose_bins(
     signal: ScoredSample,
     background: ScoredSample,
     settings: Fit,
-    channels: Sequence[str],
+    cuts: Cuts,
+    channels: Sequence[str] = (),
     learned_edges: Floats | None = None,
-) -> Binning | ChannelBinning:
-    """For each channel, if there are any."""
+) -> Binning:
+    """For each channel, if there are any; and then those of the control regions."""
+    bins: list[Bin] = []
+    for index, name in enumerate(channels) if channels else [(None, None)]:
+        own = signal.in_channel(index)
+        try:
+            if own.weights.sum() <= 0:
+                raise FitError("samples: no signal is left to make bins of; add events")
+            found = score_bins(own, background.in_channel(index), settings, learned_edges)
+        except FitError as error:
+            raise FitError(f"{error} in {name}" if name else str(error)) from None
+        bins += (Bin(each.ranges, name) for each in found)
+    return Binning(bins + by_region(cuts, cuts.control_regions), cuts.region_names)
 
-    def choose(channel: int | None) -> Binning:
-        own = signal.in_channel(channel)
-        if own.weights.sum() <= 0:
-            raise FitError("samples: no signal is left to make bins of; add events")
-        return choose_binning(own, background.in_channel(channel), settings, learned_edges)
 
-    return ChannelBinning.of(channels, choose) if channels else choose(None)
-
-
-def _number_bins(sums: Floats, needed: float) -> NDArray[np.int64]:
-    """Merges the rows, and then the cells within each."""
-    bins = np.empty(sums.shape[:2], dtype=np.int64)
-    count = 0
-    for rows in _merge(sums.sum(axis=1), needed):
-        for columns in _merge(sums[rows].sum(axis=0), needed):
-            bins[rows, columns] = count
-            count += 1
-    return bins
+def _merged(whole: Bin, edges: Edges, background: ScoredSample, needed: float) -> Iterator[Bin]:
+    """From the top down: merges the ranges of the first quantity, then those of the next within."""
+    if not edges:
+        yield whole
+        return
+    (quantity, own), *others = edges.items()
+    cells, ranges = np.digitize(values_of(background, quantity), own), ranges_between(own)
+    sums = np.transpose([np.bincount(cells, background.weights**n, len(ranges)) for n in (1, 2)])
+    for group in _groups(sums, needed):
+        part = whole.narrowed(**{quantity: (ranges[group.start][0], ranges[group.stop - 1][1])})
+        within = background.where((cells >= group.start) & (cells < group.stop))
+        yield from _merged(part, dict(others), within, needed)
 
 
 def _is_enough(sums: Floats, needed: float) -> bool:
@@ -161,7 +108,7 @@ def _is_enough(sums: Floats, needed: float) -> bool:
     return bool(total > 0 and total**2 >= needed * squares * (1 - 1e-9))
 
 
-def _merge(sums: Floats, needed: float) -> list[slice]:
+def _groups(sums: NDArray[np.float64], needed: float) -> list[slice]:
     """Groups neighbours from the sparse upper end. What is left over joins the last group."""
     ends = [len(sums)]
     for start in range(len(sums) - 1, 0, -1):

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from fourtop.inference.binning import equal_shares
 from fourtop.inference.scored import ScoredSample
+from fourtop.results.records import Counting
 
 Floats = NDArray[np.float64]
 
@@ -21,25 +22,23 @@ def _significances(s: Floats, b: Floats) -> Floats:
     return np.asarray(np.sqrt(np.sum(squares, axis=-1)))
 
 
-def count_significances(
-    s: ArrayLike, b: ArrayLike, variances: ArrayLike = 0
-) -> dict[str, float | None]:
+def count_significances(s: ArrayLike, b: ArrayLike, variances: ArrayLike = 0) -> Counting:
     """s/√(s+b) and √(2((s+b) ln(1+s/b) − s)), which know of no systematic uncertainty.
 
     `s` and `b` have a value for each channel, and `variances` a row of the simulation's for each.
     """
     counts = np.reshape([s, b], (2, -1)).astype(float)
-    found: dict[str, float | None] = {"signal": counts[0].sum(), "background": counts[1].sum()}
+    found = {"signal": counts[0].sum(), "background": counts[1].sum()}
     names, used = ("s_over_sqrt_s_plus_b", "asimov"), np.all(counts > 0, axis=0)
     if not used.any():
-        return found | dict.fromkeys([*names, *(f"{name}_error" for name in names)])
+        return Counting(**found)
     counts, errors = counts[:, used], np.sqrt(np.broadcast_to(variances, counts.shape))[:, used]
     values = _significances(*counts)
     steps = _STEP * np.diag(errors.ravel()).reshape(-1, *counts.shape)
     slopes = [(_significances(*(counts + step)) - values) / _STEP for step in steps]
     for name, value, error in zip(names, values, np.linalg.norm(slopes, axis=0), strict=True):
         found |= {name: float(value), f"{name}_error": float(error)}
-    return found
+    return Counting(**found)
 
 
 @dataclass(frozen=True)

@@ -2,169 +2,184 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.config import Analysis
+from fourtop.config.responses import morphing_of, scaling_of, varied_by
+from fourtop.config.values import FREE
+from fourtop.errors import ConfigError
 from fourtop.inference import resampling
-from fourtop.inference.morphing_events import MorphingEvents
+from fourtop.inference.morphing_events import Mixtures, MorphingEvents
 from fourtop.inference.resampling import Bins
-from fourtop.inference.scored import ScoredSample, pooled
-from fourtop.inference.templates import Process, Templates
-from fourtop.selection.variations import cuts_before_scaling
-from fourtop.theory.morphing import Morphing
+from fourtop.inference.scored import ScoredSample, Varied, by_name
+from fourtop.inference.systematics import tails
+from fourtop.inference.templates import (
+    FREE_FACTOR,
+    SIGNAL_RATE,
+    Component,
+    Response,
+    Templates,
+    rate_nuisance,
+)
+from fourtop.selection.variations import needs_removed_events
 
 Floats = NDArray[np.float64]
-Shifted = tuple[list[ScoredSample], list[ScoredSample]]
-"""The samples with their jets scaled up, and down."""
-
-JET_SCALE = "jet energy scale"
-
-
-def fill_templates(
-    analysis: Analysis,
-    samples: list[ScoredSample],
-    binning: Bins,
-    shifted: Shifted | None = None,
-    mass_max: float = math.inf,
-    leading: Sequence[Floats] | None = None,
-) -> Templates:
-    """The morphing sample's events above `mass_max` are left out.
-
-    The change from the SM has the statistical errors of the `leading` mixtures of that sample's
-    points; by default, of each coefficient's highest power.
-    """
-    names = dict.fromkeys(name for sample in samples for name in sample.ratios)
-    shapes = [JET_SCALE] * bool(shifted) + list(names)
-    grouped = _Filler(analysis, resampling.Grouped(binning), shapes, shifted).all(samples, mass_max)
-    weights = np.c_[np.ones(resampling.GROUPS), resampling.group_weights(analysis.seed)]
-    stacked = grouped.mapped(lambda x: x.reshape(*x.shape[:-1], -1, len(weights)) @ weights)
-    nominal, *replicas = (
-        stacked.mapped(lambda x, i=index: x[..., i].copy())  # type: ignore[misc]
-        for index in range(weights.shape[1])
-    )
-    errors = None
-    if nominal.points and analysis.fit.signal_statistics:
-        leading = Morphing(nominal.points).leading_terms() if leading is None else leading
-        errors = morphing_events(samples, binning, nominal, mass_max).errors(leading)
-
-    def finished(templates: Templates) -> Templates:
-        # The user's own estimates are no simulation, and so do not fluctuate.
-        parts = zip(templates.backgrounds, nominal.backgrounds, strict=True)
-        backgrounds = [fixed if own.sample in analysis.templates else own for own, fixed in parts]
-        bins = np.where(templates.signal.bins[0] > 0, templates.signal.bins, 0)
-        return replace(
-            templates,
-            signal=replace(templates.signal, bins=bins),
-            backgrounds=_sharing_the_jet_scale(analysis, backgrounds) if shifted else backgrounds,
-            change_errors=errors,
-        ).without_negative_bins()
-
-    return replace(finished(nominal), replicas=list(map(finished, replicas)))
-
-
-def morphing_events(
-    samples: list[ScoredSample], binning: Bins, templates: Templates, mass_max: float = math.inf
-) -> MorphingEvents:
-    events = pooled(samples, "morphing")
-    events = events.where(~(events.four_top_mass > mass_max))
-    return MorphingEvents(events.point_weights, binning.matrix(events), templates.asimov(1))
-
-
-def _sharing_the_jet_scale(analysis: Analysis, backgrounds: list[Process]) -> list[Process]:
-    """A few events that cross an edge would swamp a small process, so all share one change."""
-    total = np.sum([p.bins for p in backgrounds if p.sample not in analysis.templates], axis=0)
-    share = np.divide(total[1] - total[0], total[0], out=0 * total[0], where=total[0] > 0)
-
-    def shared(part: Process) -> Process:
-        bins = part.bins.copy()
-        bins[1], bins[1 + len(bins) // 2] = bins[0] * (1 + share), bins[0] * (1 - share)
-        return replace(part, bins=bins)
-
-    return [part if part.sample in analysis.templates else shared(part) for part in backgrounds]
+WeightsOf = Callable[[ScoredSample], Floats]
 
 
 @dataclass(frozen=True)
-class _Filler:
-    """All that it gives is a sum over events, so that groups of them can be added up later."""
+class Filler:
+    """Takes the same events into any bins."""
 
     analysis: Analysis
-    binning: Bins
-    shapes: list[str]
-    shifted: Shifted | None
+    samples: list[ScoredSample]
+    varied: Varied = field(default_factory=dict)
+    weighted: Sequence[str] = ()  # the samples whose weights give a response
+    mass_max: float = math.inf  # Above it, the weights change nothing.
 
-    def all(self, samples: list[ScoredSample], mass_max: float) -> Templates:
-        signals, simulated, estimates, weighted = (
-            [sample for sample in samples if sample.role == role]
-            for role in ("signal", "background", "template", "morphing")
+    def fill(
+        self, binning: Bins, leading: Sequence[Mixtures] | None = None
+    ) -> tuple[Templates, MorphingEvents]:
+        """The signals' change from the SM has the statistical errors of the `leading` terms; by
+        default, of each coefficient's highest power."""
+        grouped = self._sums(resampling.Grouped(binning))
+        weights = np.c_[np.ones(resampling.GROUPS), resampling.group_weights(self.analysis.seed)]
+        stacked = grouped.mapped(lambda x: x.reshape(*x.shape[:-1], -1, len(weights)) @ weights)
+        nominal, *replicas = (
+            stacked.mapped(lambda x, i=index: x[..., i].copy())  # type: ignore[misc]
+            for index in range(weights.shape[1])
         )
-        backgrounds = [process for sample in simulated for process in self._split(sample)]
-        backgrounds += map(self._template, estimates)
-        templates = Templates(self._signal(signals), backgrounds, self.shapes)
-        for sample in weighted:
-            listed, own = self.analysis.samples[sample.name], self.analysis.fit.eft_uncertainty
-            templates = replace(
-                templates, points=listed.weights, at_points=self._at_points(sample, mass_max)
-            )
-            if listed.role == "morphing":
-                factors = self._factors(signals[0].name, {"EFT rate": own})
-                templates = replace(templates, change_factors=factors)
-        return templates
+        below = [by_name(self.samples, name) for name in self.weighted]
+        below = [sample.where(~(sample.four_top_mass > self.mass_max)) for sample in below]
+        events, errors = MorphingEvents.of(nominal, below, binning), None
+        if self.weighted and self.analysis.fit.signal_statistics:
+            errors = events.errors(_leading_terms(nominal) if leading is None else leading)
 
-    def _signal(self, samples: list[ScoredSample]) -> Process:
-        pairs = [(sample, self.binning.matrix(sample)) for sample in samples]
-        bins = sum(self._bins(sample, matrix, sample.weights) for sample, matrix in pairs)
-        change = sum(self._jet_change(sample, lambda s: s.weights) for sample in samples)
-        squares = sum(matrix @ sample.weights**2 for sample, matrix in pairs)
-        fit = self.analysis.fit
-        factors = self._factors(samples[0].name, {"signal rate": fit.signal_uncertainty})
-        variance = np.asarray(squares) * fit.signal_statistics
-        return Process("signal", "signal", self._with_jet_change(bins, change), variance, factors)
+        def finished(templates: Templates) -> Templates:
+            # The user's own estimates are no simulation, and so do not fluctuate.
+            parts = zip(templates.backgrounds, nominal.backgrounds, strict=True)
+            backgrounds = [fixed if self._is_estimate(own) else own for own, fixed in parts]
+            signals = [
+                replace(p, bins=np.where(p.bins[0] > 0, p.bins, 0)) for p in templates.signals
+            ]
+            return replace(
+                templates,
+                signals=signals,
+                backgrounds=self._sharing_object_variations(backgrounds),
+                change_errors=errors,
+            ).without_negative_bins()
 
-    def _at_points(self, sample: ScoredSample, mass_max: float) -> Floats:
+        return replace(finished(nominal), replicas=list(map(finished, replicas))), events
+
+    @property
+    def _shapes(self) -> list[str]:
+        return [*self.varied, *dict.fromkeys(n for sample in self.samples for n in sample.ratios)]
+
+    def _is_estimate(self, part: Component) -> bool:
+        return part.sample in self.analysis.templates
+
+    def _sharing_object_variations(self, backgrounds: list[Component]) -> list[Component]:
+        """A few events that cross an edge would swamp a small process, so all share one change."""
+        total = np.sum([p.bins for p in backgrounds if not self._is_estimate(p)], axis=0)
+        up = np.arange(1, 1 + len(self.varied))
+        changes = total[up] - total[0]
+        shares = np.divide(changes, total[0], out=0 * changes, where=total[0] > 0)
+
+        def shared(part: Component) -> Component:
+            bins = part.bins.copy()
+            bins[up], bins[up + len(bins) // 2] = bins[0] * (1 + shares), bins[0] * (1 - shares)
+            return replace(part, bins=bins)
+
+        return [part if self._is_estimate(part) else shared(part) for part in backgrounds]
+
+    def _sums(self, binning: Bins) -> Templates:
+        """All its arrays are sums over events, so that groups of them can be added up later."""
+        analysis = self.analysis
+        signals, simulated, estimates = (
+            [sample for sample in self.samples if sample.role == role]
+            for role in ("signal", "background", "template")
+        )
+        backgrounds = [part for sample in simulated for part in self._split(sample, binning)]
+        backgrounds += (self._estimate(sample, binning) for sample in estimates)
+        floating = dict.fromkeys(
+            p.sample for p in backgrounds if self._uncertainty(p.sample) == FREE
+        )
+        return Templates(
+            [self._signal(sample, binning) for sample in signals],
+            backgrounds,
+            self._shapes,
+            [self._response(by_name(self.samples, name), binning) for name in self.weighted],
+            coefficients={name: analysis.coefficient(name) for name in analysis.moved_coefficients},
+            free={name: rate_nuisance(name) for name in floating},
+            projection=analysis.systematics.projection,
+        )
+
+    def _signal(self, sample: ScoredSample, binning: Bins) -> Component:
+        matrix = binning.matrix(sample)
+        bins = self._bins(sample, matrix, sample.weights)
+        return Component(
+            sample.name,
+            sample.name,
+            bins + self._object_changes(sample, binning, lambda s: s.weights),
+            matrix @ sample.weights**2 * self.analysis.fit.signal_statistics,
+            self._factors(sample.name, self._own_rate(sample.name)),
+            scaling_of(self.analysis, sample.name),
+        )
+
+    def _response(self, sample: ScoredSample, binning: Bins) -> Response:
         def weights_of(events: ScoredSample) -> Floats:
-            return events.point_weights * ~(events.four_top_mass > mass_max)[:, None]
+            return events.point_weights * ~(events.four_top_mass > self.mass_max)[:, None]
 
-        bins = self._bins(sample, self.binning.matrix(sample), weights_of(sample))
-        return np.moveaxis(self._with_jet_change(bins, self._jet_change(sample, weights_of)), 2, 0)
+        analysis, process = self.analysis, min(varied_by(self.analysis, sample.name))
+        bins = self._bins(sample, binning.matrix(sample), weights_of(sample))
+        at_points = np.moveaxis(bins + self._object_changes(sample, binning, weights_of), 2, 0)
+        if sample.name not in analysis.weighted:
+            return Response(process, at_points, self._factors(process, self._own_rate(process)))
+        name = "EFT rate" if analysis.samples[process].role == "signal" else f"{process} EFT rate"
+        factors = self._factors(process, {name: analysis.fit.eft_uncertainty})
+        return Response(process, at_points, factors, morphing_of(analysis, sample.name))
 
-    def _template(self, sample: ScoredSample) -> Process:
-        bins = self._bins(sample, self.binning.matrix(sample), sample.weights)
-        own = {f"{sample.name} rate": self.analysis.templates[sample.name].uncertainty}
-        factors = self._factors(sample.name, own)
-        return Process(sample.name, sample.name, bins, np.zeros(bins.shape[1]), factors)
+    def _estimate(self, sample: ScoredSample, binning: Bins) -> Component:
+        bins = self._bins(sample, binning.matrix(sample), sample.weights)
+        factors = self._factors(sample.name, self._own_rate(sample.name))
+        return Component(sample.name, sample.name, bins, np.zeros(bins.shape[1]), factors)
 
-    def _split(self, sample: ScoredSample) -> Iterator[Process]:
-        """The first process has the whole sample's change with the jet scale, for now."""
-        fit = self.analysis.fit
-        tails = {
-            f"{fit.many_b_jets}+ b jets": fit.many_b_jets_uncertainty,
-            f"{fit.many_jets}+ jets": fit.many_jets_uncertainty,
-        }
-        counts = sample.summary["n_b_jets"], sample.summary["n_jets"]
-        in_tails = np.column_stack(counts) >= [fit.many_b_jets, fit.many_jets]
-        matrix = self.binning.matrix(sample)
-        change = self._jet_change(sample, lambda s: s.weights)
-        for pattern in itertools.product((False, True), repeat=2):
+    def _split(self, sample: ScoredSample, binning: Bins) -> Iterator[Component]:
+        """By the tails. The first part has the whole sample's changes with the objects, for now."""
+        each, matrix = tails(self.analysis.fit), binning.matrix(sample)
+        in_tails = np.column_stack([tail.holds(sample.summary) for tail in each])
+        changes: Floats | float = self._object_changes(sample, binning, lambda s: s.weights)
+        for pattern in itertools.product((False, True), repeat=len(each)):
             weights = sample.weights * np.all(in_tails == pattern, axis=1)
             if not weights.any():
                 continue
-            own = dict(itertools.compress(tails.items(), pattern))
-            yield Process(
+            own = {tail.name: tail.uncertainty for tail in itertools.compress(each, pattern)}
+            yield Component(
                 ", ".join([sample.name, *own]),
                 sample.name,
-                self._with_jet_change(self._bins(sample, matrix, weights), change),
+                self._bins(sample, matrix, weights) + changes,
                 matrix @ weights**2,
-                self._factors(
-                    sample.name, {f"{sample.name} rate": fit.background_uncertainty} | own
-                ),
-                sample.name in self.analysis.tth_samples,
+                self._factors(sample.name, self._own_rate(sample.name) | own),
+                scaling_of(self.analysis, sample.name),
             )
-            change = 0.0
+            changes = 0.0
+
+    def _uncertainty(self, name: str) -> float | str | None:
+        return (self.analysis.samples.get(name) or self.analysis.templates[name]).uncertainty
+
+    def _own_rate(self, name: str) -> dict[str, float]:
+        """Signals that have none of their own share one."""
+        given, fit = self._uncertainty(name), self.analysis.fit
+        if given is not None:
+            return {rate_nuisance(name): FREE_FACTOR - 1 if given == FREE else float(given)}
+        if self.analysis.samples[name].role == "signal":
+            return {SIGNAL_RATE: fit.signal_uncertainty}
+        return {rate_nuisance(name): fit.background_uncertainty}
 
     def _factors(self, sample: str, own: dict[str, float]) -> dict[str, float]:
         rates = self.analysis.systematics.rates
@@ -172,31 +187,51 @@ class _Filler:
         sizes |= {name: rate.uncertainty for name, rate in rates.items() if sample in rate.samples}
         return {name: 1 + size for name, size in sizes.items() if size}
 
-    def _bins(self, sample: ScoredSample, matrix: Any, weights: Floats) -> Any:
-        """The rows of `Process.bins`. Any columns of the weights come last."""
-        rows = [matrix @ weights] * (1 + 2 * len(self.shapes))
+    def _bins(self, sample: ScoredSample, matrix: Any, weights: Floats) -> Floats:
+        """The rows of `Component.bins`. Any columns of the weights come last."""
+        shapes = self._shapes
+        rows = [matrix @ weights] * (1 + 2 * len(shapes))
         for name, pair in sample.ratios.items():
             for side, ratios in enumerate(pair):
-                row = 1 + side * len(self.shapes) + self.shapes.index(name)
-                rows[row] = matrix @ (weights.T * ratios).T
+                rows[1 + side * len(shapes) + shapes.index(name)] = matrix @ (weights.T * ratios).T
         return np.array(rows)
 
-    def _jet_change(self, sample: ScoredSample, weights_of: Any) -> Any:
-        """Half of up less down: what the two have in common is mostly noise."""
-        if not self.shifted:
-            return 0.0
-        up, down = (next(s for s in side if s.name == sample.name) for side in self.shifted)
-        scale = 1 + self.analysis.systematics.jet_energy_scale
-        needed = cuts_before_scaling(self.analysis.selection, scale)
-        # Files that lack the softer jets can only be scaled down.
-        is_one_sided = needed.looser_than(self.analysis.samples[sample.name].filter_bounds)
-        high, low = (
-            self.binning.matrix(s) @ weights_of(s) for s in (sample if is_one_sided else up, down)
-        )
-        return (high - low) / (1 if is_one_sided else 2)
+    def _object_changes(self, sample: ScoredSample, binning: Bins, weights_of: WeightsOf) -> Floats:
+        """What the variations of objects add to those rows, mirrored between up and down.
 
-    def _with_jet_change(self, bins: Any, change: Any) -> Floats:
-        if self.shifted:
-            bins[1] += change
-            bins[1 + len(self.shapes)] -= change
-        return np.asarray(bins)
+        For a scale, what its two sides have in common is mostly noise; for a smearing, the rest is.
+        """
+        analysis, count = self.analysis, len(self._shapes)
+        nominal = binning.matrix(sample) @ weights_of(sample)
+        rows = np.zeros((1 + 2 * count, *nominal.shape))
+        for index, (name, sides) in enumerate(self.varied.items(), start=1):
+            variation, bounds = (
+                analysis.systematics.all_objects[name],
+                analysis.samples[sample.name],
+            )
+            events = (by_name(side, sample.name) for side in sides)
+            up, down = (binning.matrix(each) @ weights_of(each) for each in events)
+            if variation.smearing:
+                rows[index] = (up + down) / 2 - nominal
+            elif needs_removed_events(analysis.selection, variation, bounds.filter_bounds):
+                rows[index] = nominal - down
+            else:
+                rows[index] = (up - down) / 2
+            rows[index + count] = -rows[index]
+        return rows
+
+
+def _leading_terms(templates: Templates) -> Iterator[Mixtures]:
+    morphings = {r.sample: r.morphing for r in templates.responses if r.morphing}
+    for name in (name for name in templates.coefficients if templates.determines([name])):
+        yield {sample: morphing.leading_term(name) for sample, morphing in morphings.items()}
+
+
+def require_known_floors(templates: Templates) -> None:
+    """The nuisances are known only once the templates are filled."""
+    for name in templates.projection.floors if templates.projection else ():
+        if name not in templates.nuisances:
+            raise ConfigError(
+                f"systematics.projection.floors: {name!r:.60} is none of the nuisances, which are "
+                + ", ".join(map(repr, templates.nuisances))
+            )

@@ -1,21 +1,21 @@
 """Every interval in which a deviance stays below a threshold."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
 
+from fourtop.results.records import Interval
+from fourtop.theory.coefficients import REACH
+
 THRESHOLDS = {68: 1.0, 95: 3.84}
-REACH = 16 * math.pi**2  # TeV⁻²; a coefficient beyond this is not perturbative
-
-Interval = tuple[float | None, float | None]
-"""None is an end that the scan did not find."""
-
 Threshold = float | tuple[NDArray[np.float64], NDArray[np.float64]]
 """A constant, or values of the coefficient and the threshold at each."""
 
+Thresholds = Mapping[int, Threshold]
+"""By the level, in per cent."""
 _FAR = 12.0  # the scan goes outward until the deviance passes this
 _GRID_POINTS = 41
 
@@ -45,7 +45,8 @@ def union(first: Iterable[Interval], second: Iterable[Interval]) -> list[Interva
 class Scan:
     """Samples `deviance` well enough to find each crossing of the thresholds.
 
-    `minima` are the values near which it may come back down, the best fit among them.
+    `minima` are the values near which it may come back down, the best fit among them. The
+    steps and tolerances suit limits of about one `unit` or more.
     """
 
     def __init__(
@@ -53,9 +54,10 @@ class Scan:
         deviance: Callable[[float], float],
         minima: Iterable[float],
         reach: tuple[float, float] = (-REACH, REACH),
+        unit: float = 1.0,
         far: float = _FAR,
     ) -> None:
-        self._deviance, self._reach, self._far = deviance, reach, far
+        self._deviance, self._reach, self._unit, self._far = deviance, reach, unit, far
         self._known: dict[float, float] = {}
         anchors = [value for value in minima if reach[0] <= value <= reach[1]] or [0.0]
         low, high = self._edge(min(anchors), -1), self._edge(max(anchors), 1)
@@ -75,7 +77,9 @@ class Scan:
         inside = np.array(list(map(excess, values))) < 0
         ends: list[float | None] = [None] if inside[0] else []
         for i in np.flatnonzero(np.diff(inside)):
-            ends.append(optimize.brentq(excess, *values[i : i + 2], xtol=1e-6, rtol=1e-5))
+            ends.append(
+                optimize.brentq(excess, *values[i : i + 2], xtol=1e-6 * self._unit, rtol=1e-5)
+            )
         if inside[-1]:
             ends.append(None)
         return list(zip(ends[::2], ends[1::2], strict=True))
@@ -85,7 +89,9 @@ class Scan:
         step = 1e-3 * (max(self._known) - min(self._known))
         sides = np.clip([value - step, value + step], *self._reach)
         gaps = [math.sqrt(self._deviance(x)) - math.sqrt(threshold_at(threshold, x)) for x in sides]
-        return max(abs((gaps[1] - gaps[0]) / float(sides[1] - sides[0])), 1 / REACH)
+        return max(
+            abs((gaps[1] - gaps[0]) / float(sides[1] - sides[0])), 1 / max(self._reach[1], REACH)
+        )
 
     def _at(self, value: float) -> float:
         value = float(value)
@@ -94,7 +100,7 @@ class Scan:
         return self._known[value]
 
     def _edge(self, start: float, direction: int) -> float:
-        step = 0.1
+        step = 0.1 * self._unit
         while self._reach[0] < (value := start + direction * step) < self._reach[1]:
             if self._at(value) > self._far:
                 return value

@@ -10,7 +10,7 @@ from scipy import special
 
 from fourtop import _core
 from fourtop.errors import FitError
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.templates import Templates, relative_errors
 
 Floats = NDArray[np.float64]
@@ -31,7 +31,9 @@ class Evaluation:
     deviance: float
     gradient: Floats
     hessian: Floats
-    parts: Floats  # the SM signal, its change and the background, before the bins' own nuisances
+    parts: (
+        Floats  # the SM signals, their change and the backgrounds, before the bins' own nuisances
+    )
     gammas: Floats  # those nuisances, in the same shape
 
     @property
@@ -54,18 +56,19 @@ class Evaluation:
 class Likelihood:
     """Poisson bins, on these counts or else on Asimov SM data. Each bin expects
 
-        L (γ_s κ_s^θ s(θ) + γ_Δ κ_Δ^θ Δ(c, θ) + γ_b Σ_b κ_b^θ b(θ))
+        L (γ_s Σ κ^θ p(c) s(θ) + γ_Δ Σ κ^θ Δs(c, θ) + γ_b Σ κ^θ [p(c) b(θ) + Δb(c, θ)])
 
-    where s is the SM signal and Δ its change. κ^θ is a product over the process's rate nuisances,
-    and the shape nuisances move s, Δ and b between their templates. Each θ has a unit Gaussian
-    constraint, and each γ is Gaussian about 1 with the simulation's error in that bin. A point
+    where s and b are the SM's signals and backgrounds, p their scalings, and Δ the changes that
+    weights give. κ^θ is a product over each term's own rate nuisances, and the shape nuisances move
+    the terms between their templates. Each θ has a unit Gaussian constraint, unless it is a free
+    normalisation, and each γ is Gaussian about 1 with the simulation's error in that bin. A point
     lists the parameters of interest, then each θ.
     """
 
     def __init__(
         self,
         templates: Templates,
-        model: SignalModel,
+        model: RateModel,
         luminosity: float,
         counts: Floats | None = None,
         threads: int = 1,
@@ -74,7 +77,7 @@ class Likelihood:
         signal, background = templates.signal, templates.background
         self.errors = np.array(
             [
-                relative_errors(signal.variance, signal.bins[0]),
+                relative_errors(templates.signal_variance, signal),
                 0 * background if templates.change_errors is None else templates.change_errors,
                 relative_errors(templates.background_variance, background),
             ]
@@ -88,19 +91,18 @@ class Likelihood:
         ]
 
         # A strength has no constant term, and so no cushion, which would hold it at zero.
-        self._cushions = (
-            _CUSHION * luminosity * np.array([model.multiple[0] * signal.bins[0], background])
-        )
+        constant = sum(model.scaling_of(p.sample)[0] * p.bins[0] for p in templates.signals)
+        self._cushions = _CUSHION * luminosity * np.array([constant, background])
         self._compiled = self._compile()
 
     def _compile(self) -> _core.BinnedModel:
-        templates, model = self.templates, self.model
-        constant, *_ = units = np.eye(len(model.exponents))
-        terms = [(_STANDARD, templates.signal, model.multiple)]
-        for bins, unit in zip(model.changes(templates), units, strict=True):
-            terms += [(_CHANGE, templates.change(bins), unit)] * bool(bins.any())
-        for part in templates.backgrounds:
-            terms.append((_BACKGROUND, part, model.tth if part.follows_tth else constant))
+        templates, model = self.templates.projected(self._luminosity), self.model
+        terms = [(_STANDARD, part, model.scaling_of(part.sample)) for part in templates.signals]
+        units = np.eye(len(model.exponents))
+        for index, change in model.changes(templates):
+            part = _CHANGE if templates.is_signal(change.sample) else _BACKGROUND
+            terms.append((part, change, units[index]))
+        terms += ((_BACKGROUND, p, model.scaling_of(p.sample)) for p in templates.backgrounds)
         parts, processes, polynomials = zip(*terms, strict=True)
         shapes = len(templates.shapes)
         return _core.BinnedModel(
@@ -114,6 +116,7 @@ class Likelihood:
             histograms=self._luminosity * _odd_and_even([p.bins for p in processes], shapes),
             polynomials=polynomials,
             log_factors=np.log([[p.factors.get(n, 1) for n in self.nuisances] for p in processes]),
+            constraints=[name not in templates.free.values() for name in self.nuisances],
             errors=self.errors,
             signal_cushions=self._cushions[0],
             background_cushions=self._cushions[1],
@@ -207,11 +210,19 @@ class Likelihood:
         """The parameters of interest at the best fit, then at others that are nearly as good."""
         values, points = self._minima
         near = points[values < values[0] + _NEARLY_AS_GOOD, : self._n_interests]
-        return near[np.sort(np.unique(near.round(2), axis=0, return_index=True)[1])]
+        return near[
+            np.sort(
+                np.unique(
+                    np.divide(near, np.asarray(self.model.units, float)).round(2),
+                    axis=0,
+                    return_index=True,
+                )[1]
+            )
+        ]
 
     @property
     def degrees_of_freedom(self) -> int:
-        return max(len(self.counts) - self._n_interests, 1)
+        return max(len(self.counts) - self._n_interests - len(self.templates.free), 1)
 
     @functools.cached_property
     def p_value(self) -> float:

@@ -1,41 +1,39 @@
-"""Intervals and contours of the Wilson coefficients, from any test statistic."""
+"""Intervals and contours of the coefficients, from any test statistic."""
 
 import functools
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fourtop.inference.contours import Region
+from fourtop.inference.contours import Contour, TooThinError
 from fourtop.inference.intervals import (
-    REACH,
     THRESHOLDS,
-    Interval,
     Scan,
     Threshold,
     finite_ends,
     union,
 )
 from fourtop.inference.likelihood import P_VALUE_MIN, Likelihood
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.resampling import spread
-from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Templates
-from fourtop.theory.coefficients import CONTACT, YUKAWA, Coefficient, Point
-from fourtop.theory.morphing import Morphing
+from fourtop.results.records import Bands, Coverage, Interval
+from fourtop.theory.coefficients import Point
 
 Floats = NDArray[np.float64]
-Plane = tuple[Coefficient, Coefficient]
+Plane = tuple[str, str]
 
 _PROFILE_STARTS = 16
 
 
 class Statistic(Protocol):
     @property
-    def model(self) -> SignalModel: ...
+    def model(self) -> RateModel: ...
 
     @property
     def templates(self) -> Templates: ...
@@ -50,21 +48,6 @@ class Statistic(Protocol):
 
     def resampled(self, values: ArrayLike) -> Floats:
         """The deviance on each replica of the templates, in a row for each."""
-
-
-@dataclass(frozen=True)
-class Coverage:
-    value: float  # the parameter's true one
-    share: float  # of the toys whose 95% set holds it
-    wilks_share: float  # the same, had the threshold been 3.84
-    error: float
-
-
-class Bands(NamedTuple):
-    """Each outermost end in SM experiments: from the tightest at −2σ to +2σ. None is no limit."""
-
-    lower: list[float | None]
-    upper: list[float | None]
 
 
 @dataclass(frozen=True)
@@ -99,27 +82,25 @@ class Limit:
 class Limits:
     """By one method, at one luminosity."""
 
-    intervals: dict[Coefficient, Limit]
-    regions: dict[Plane, Region | None] = field(default_factory=dict)  # None if refused
-    polar: dict[str, Limit] = field(default_factory=dict)  # of kappa_t and f_CP
+    intervals: dict[str, Limit]
+    contours: dict[Plane, Contour | None] = field(default_factory=dict)  # None if refused
+    derived: dict[str, Limit] = field(default_factory=dict)  # on functions of the coefficients
 
 
-def planes(names: Sequence[Coefficient]) -> list[Plane]:
-    """Each pair of contact coefficients, and the Yukawa plane."""
-    pairs = [*itertools.combinations(CONTACT, 2), YUKAWA]
-    return [pair for pair in pairs if set(pair) <= set(names)]
-
-
-def groups(morphing: Morphing, names: Sequence[Coefficient]) -> list[tuple[Coefficient, ...]]:
-    """The coefficients that can vary together: all, or else those of a kind, or else each alone."""
-    if morphing.determines(names):
+def groups(templates: Templates, names: Sequence[str]) -> list[tuple[str, ...]]:
+    """The coefficients that can vary together: all, or else as many of one power as can."""
+    if templates.determines(names):
         return [tuple(names)] if names else []
-    kinds = (tuple(name for name in names if name in kind) for kind in (CONTACT, YUKAWA))
-    return [
-        group
-        for kind in filter(None, kinds)
-        for group in ([kind] if morphing.determines(kind) else [(name,) for name in kind])
-    ]
+    found: list[tuple[str, ...]] = []
+    for name in names:
+        for index, group in enumerate(found):
+            powers = {templates.coefficients[each].power for each in (*group, name)}
+            if len(powers) == 1 and templates.determines([*group, name]):
+                found[index] = (*group, name)
+                break
+        else:
+            found.append((name,))
+    return found
 
 
 class Profile:
@@ -133,13 +114,14 @@ class Profile:
     def anchors(self) -> list[float]:
         """Where the deviance may come back down."""
         statistic, index = self.statistic, self.index
-        mimics = functools.partial(statistic.model.mimics, statistic.templates, index=index)
         values = [statistic.model.standard[index], *statistic.minima[:, index]]
-        return list({mimic for value in values for mimic in mimics(float(value))})
+        alike = functools.partial(statistic.model.values_with_the_same_rate, statistic.templates)
+        return list({other for value in values for other in alike(float(value), index)})
 
     @functools.cached_property
     def scan(self) -> Scan:
-        return Scan(self.deviance, self.anchors, self.statistic.model.reach(self.index))
+        model, index = self.statistic.model, self.index
+        return Scan(self.deviance, self.anchors, model.reach(index), model.unit(index))
 
     def deviance(self, value: float) -> float:
         return self._fit(value)[0]
@@ -161,7 +143,7 @@ class Profile:
 
 
 @dataclass(frozen=True)
-class Finder:
+class LimitFinder:
     """Refuses what rests on too few morphing events, or on a model that does not fit the data."""
 
     effective_events: Callable[[Point], float]
@@ -187,20 +169,23 @@ class Finder:
         errors = _errors(profile, finite_ends(intervals[95]), thresholds[95])
         return Limit(scan.curve(), intervals, effective, thresholds, errors)
 
-    def region(self, statistic: Statistic, alone: Mapping[Coefficient, Limit]) -> Region | None:
+    def contour(self, statistic: Statistic, alone: Mapping[str, Limit]) -> Contour | None:
         """Of the statistic's two coefficients, whose own scans give a first box."""
         if statistic.p_value < P_VALUE_MIN:
             return None
-        box = []
-        for name, best in zip(statistic.model.names, statistic.minima.T, strict=True):
+        model, box = statistic.model, []
+        for index, (name, best) in enumerate(zip(model.names, statistic.minima.T, strict=True)):
             values, deviances = map(np.array, alone[name].curve)
             allowed = np.append(values[deviances < 2 * THRESHOLDS[95]], best)
-            margin = 0.1 * max(float(np.ptp(allowed)), 1e-2)
+            margin = 0.1 * max(float(np.ptp(allowed)), 1e-2 * model.unit(index))
             box.append([allowed.min() - margin, allowed.max() + margin])
-        region = Region(statistic.deviance, np.clip(box, -REACH, REACH))
-        points = map(statistic.model.point, [statistic.minima[0], *region.some_vertices(95)])
+        try:
+            contour = Contour(statistic.deviance, np.array(box), model.bounds[1])
+        except TooThinError:
+            return None
+        points = map(model.point, [statistic.minima[0], *contour.some_vertices(95)])
         is_sound = min(map(self.effective_events, points)) >= self.effective_events_min
-        return region if is_sound else None
+        return contour if is_sound else None
 
 
 def _errors(profile: Profile, ends: list[float], threshold: Threshold) -> dict[float, float]:

@@ -24,7 +24,7 @@ class Bins(Protocol):
 class Grouped:
     """Each bin once for each group of events, so that a replica needs no pass over the events.
 
-    Groups go by the key, so an event is in the same one when its jets are scaled.
+    Groups go by the key, so an event is in the same one when its objects are varied.
     """
 
     bins: Bins

@@ -1,12 +1,13 @@
 """Samples joined with a tagger's scores."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop.config import Split, Template
+from fourtop.config import Analysis, Split, Template
 from fourtop.errors import ConfigError, DataError
 from fourtop.inference.systematics import Ratios
 from fourtop.selection.samples import SelectedSample
@@ -16,10 +17,11 @@ from fourtop.training.scores import Scores
 
 @dataclass(frozen=True)
 class ScoredSample:
-    """The events that have a score, weighted (in fb) to stand for the whole sample.
+    """The events that enter the fit, weighted (in fb) to stand for the whole sample.
 
     Besides the roles of the analysis file there are "data", and "template" for the user's estimate
-    of a background.
+    of a background. An event in a control region has the score 0. Without a tagger, all others
+    have 1.
     """
 
     name: str
@@ -35,21 +37,42 @@ class ScoredSample:
     ratios: Ratios = field(default_factory=dict)
 
     def where(self, chosen: NDArray[np.bool]) -> "ScoredSample":
+        if chosen.all():
+            return self
         columns = {name: getattr(self, name)[chosen] for name in _COLUMNS}
         ratios = {name: pair[:, chosen] for name, pair in self.ratios.items()}
         return replace(self, ratios=ratios, **columns)
 
-    def in_channel(self, channel: int | None) -> "ScoredSample":
-        """By the index of its region; None stands for all."""
-        return self if channel is None else self.where(self.summary["region"] == channel)
+    def in_channel(self, channel: int | None = None) -> "ScoredSample":
+        """By its index among the signal regions; None stands for all of those."""
+        regions = self.summary["signal_region"]
+        return self.where(regions >= 0 if channel is None else regions == channel)
 
 
 _COLUMNS = [column.name for column in fields(ScoredSample)][2:-1]
+Varied = Mapping[str, tuple[list[ScoredSample], list[ScoredSample]]]
+"""For each variation of objects: the samples with it up, and down."""
+
+
+@dataclass(frozen=True)
+class ScoredEvents:
+    """All events, as one tagger sees them."""
+
+    tagger: str
+    scores: Scores | None
+    samples: list[ScoredSample]
+    varied: Varied = field(default_factory=dict)
+    data: ScoredSample | None = None
+
+    def with_estimates(self, analysis: Analysis) -> list[ScoredSample]:
+        """The samples, and the user's own backgrounds."""
+        estimates = (from_template(*named, self.samples) for named in analysis.templates.items())
+        return [*self.samples, *estimates]
 
 
 def _rows(sample: SelectedSample, scores: Scores) -> NDArray[np.void]:
     rows = scores.samples[sample.name]
-    if not np.array_equal(rows["key"], sample.events.keys):
+    if not np.array_equal(rows["key"], sample.events.keys[sample.summary["signal_region"] >= 0]):
         raise DataError(
             f"samples.{sample.name}: its scores are of other events; run `fourtop train`"
         )
@@ -57,33 +80,48 @@ def _rows(sample: SelectedSample, scores: Scores) -> NDArray[np.void]:
 
 
 def join(
-    sample: SelectedSample, scores: Scores, axis: Scores | None, split: Split, ratios: Ratios
+    sample: SelectedSample, scores: Scores | None, axis: Scores | None, split: Split, ratios: Ratios
 ) -> ScoredSample:
     """Without a learned axis, the second is H_T."""
-    rows = _rows(sample, scores)
-    second = _rows(sample, axis)["score"] if axis else sample.summary["ht"]
-    scored = rows["fold"] != folds.UNSCORED
-    rows, share = rows[scored], 1 if sample.role == "data" else folds.scored_share(split)
+    is_tagged, count = sample.summary["signal_region"] >= 0, len(sample.events)
+    values, second = is_tagged.astype(float), sample.summary["ht"].copy()
+    above, is_kept, shares = is_tagged.copy(), np.ones(count, bool), np.ones(count)
+    if scores:
+        rows = _rows(sample, scores)
+        values[is_tagged] = rows["score"]
+        above[is_tagged] = rows["score"] >= np.take(scores.thresholds, rows["fold"])
+        is_kept[is_tagged] = rows["fold"] != folds.UNSCORED
+        shares[is_tagged] = 1 if sample.role == "data" else folds.scored_share(split)
+    if axis:
+        second[~is_tagged], second[is_tagged] = 0, _rows(sample, axis)["score"]
     return ScoredSample(
         sample.name,
         sample.role,
-        rows["score"],
-        second[scored],
-        rows["score"] >= np.take(scores.thresholds, rows["fold"]),
-        sample.summary[scored],
-        sample.weights[scored] / share,
-        sample.point_weights[scored] / share,
-        sample.four_top_mass[scored],
-        rows["key"],
-        {name: pair[:, scored] for name, pair in ratios.items()},
-    )
+        values,
+        second,
+        above,
+        sample.summary,
+        sample.weights / shares,
+        sample.point_weights / shares[:, None] if np.any(shares != 1) else sample.point_weights,
+        sample.four_top_mass,
+        sample.events.keys,
+        ratios,
+    ).where(is_kept)
 
 
-def pooled(samples: list[ScoredSample], *roles: str) -> ScoredSample:
-    """All the samples of these roles as one, without their variations."""
-    chosen = [sample for sample in samples if sample.role in roles]
+def by_name(samples: Iterable[ScoredSample], name: str) -> ScoredSample:
+    return next(sample for sample in samples if sample.name == name)
+
+
+def pooled(samples: Iterable[ScoredSample], *roles: str) -> ScoredSample:
+    """The events of these roles in the signal regions, without their variations and points."""
+    chosen = [
+        replace(sample, point_weights=sample.point_weights[:, :0], ratios={}).in_channel()
+        for sample in samples
+        if sample.role in roles
+    ]
     joined: dict[str, Any] = {c: np.concatenate([getattr(s, c) for s in chosen]) for c in _COLUMNS}
-    return replace(chosen[0], name=roles[0], ratios={}, **joined)
+    return replace(chosen[0], name=roles[0], **joined)
 
 
 def from_template(name: str, template: Template, samples: list[ScoredSample]) -> ScoredSample:

@@ -1,11 +1,13 @@
-"""The uncertainties that change events' weights: tagging, scales and the user's own."""
+"""The uncertainties that change events' weights: tagging, scales, tails and the user's own."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop.config import Analysis
+from fourtop.config import Analysis, Fit
+from fourtop.config.responses import varied_by
 from fourtop.errors import DataError
 from fourtop.selection.samples import SelectedSample
 from fourtop.selection.variations import TaggedJets, tagging_efficiencies
@@ -19,6 +21,37 @@ _SCALES = {
     "factorisation scale": ([1.0, 2.0], [1.0, 0.5]),
 }
 _BOTH_SCALES = {"scales": ([2.0, 2.0], [0.5, 0.5])}
+
+
+class Tail(NamedTuple):
+    """The background events with many of some object, whose rate is poorly known."""
+
+    name: str
+    quantity: str
+    least: int
+    uncertainty: float
+
+    def holds(self, summary: NDArray[np.void]) -> NDArray[np.bool]:
+        return summary[self.quantity] >= self.least
+
+
+def tails(fit: Fit) -> list[Tail]:
+    return [
+        Tail(
+            f"{fit.many_b_jets}+ b jets", "n_b_jets", fit.many_b_jets, fit.many_b_jets_uncertainty
+        ),
+        Tail(f"{fit.many_jets}+ jets", "n_jets", fit.many_jets, fit.many_jets_uncertainty),
+    ]
+
+
+def extrapolations(fit: Fit, summary: NDArray[np.void], scores: Floats) -> Ratios:
+    """For each tail, a factor that grows from 1 at a score of 0 to its whole size at 1."""
+    factor, signs = 1 + fit.extrapolation_uncertainty, np.array([[1], [-1]])
+    return {
+        f"{tail.name}, extrapolation": factor ** (signs * scores * tail.holds(summary))
+        for tail in tails(fit)
+        if factor > 1
+    }
 
 
 def weight_variations(analysis: Analysis, samples: list[SelectedSample]) -> dict[str, Ratios]:
@@ -54,7 +87,8 @@ def _from_stored_weights(
 ) -> Iterator[tuple[str, Floats]]:
     listed = analysis.samples[sample.name]
     if analysis.systematics.scales:
-        process = sample.name if sample.role == "background" else "signal"
+        process = varied_by(analysis, sample.name)[0]
+        process = process if analysis.samples[process].role == "background" else "signal"
         for name, places in scale_variations(listed.scale_weights).items():
             ratios = sample.scale_ratios[list(places)]
             # A leading-order band would count the rate's uncertainty a second time.

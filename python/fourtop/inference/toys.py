@@ -10,7 +10,8 @@ from scipy import signal, special
 from fourtop.errors import FitError
 from fourtop.inference.intervals import THRESHOLDS, Scan, Threshold, finite_ends, threshold_at
 from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.limits import Bands, Coverage, Limit, Profile
+from fourtop.inference.limits import Limit, Profile
+from fourtop.results.records import Bands, Coverage
 
 Floats = NDArray[np.float64]
 
@@ -18,6 +19,7 @@ _SHARES = {68: math.erf(1 / math.sqrt(2)), 95: 0.95}
 _BRACKETS = *THRESHOLDS.values(), 6.0
 _FAILED_SHARE_MAX = 0.002
 _BLOCK = 4096
+_NEAR_MIRROR = 0.061  # as a share of its distance from the SM
 _TOLERANCE = 3e-4  # of a toy's fits: it moves a deviance by about 0.001
 _BAND_SHARES = special.ndtr(np.arange(-2, 3))
 _BAND_LEVELS = np.square([0.2, 0.5, 0.9, 1.3, 1.7, 2.1, 2.6, 3.2, 3.9, 4.7])
@@ -77,8 +79,8 @@ def deviances(
     others = rows[np.argsort(np.abs(rows - point[:size]).sum(axis=1))[1:]]
     own = np.full((1, size), np.nan)
     held = np.vstack([own, np.where(is_other, others, np.nan)]) if size > 1 else own
-    if model.mirror is not None and abs(point[0] - model.mirror) < 1:
-        own = np.array([[model.mirror - 1]])  # there is no slope to follow on the mirror itself
+    if model.mirror is not None and abs(point[0] / model.mirror - 1) < _NEAR_MIRROR:
+        own = np.array([[model.mirror * (1 - _NEAR_MIRROR)]])  # The mirror itself has no slope.
     found = []
     for block in _blocks(data):
         fixed, points = _lowest(likelihood, np.tile(point, (len(block), 1)), held, is_other, block)
@@ -139,7 +141,7 @@ def _deciding_values(profile: Profile) -> Floats:
     heights = _BRACKETS[0] / 2, _BRACKETS[-1]
     peaks = values[signal.find_peaks(np.pad(scanned, 1), heights, prominence=0.1)[0] - 1]
     if model.mirror is not None:
-        peaks = np.where(np.abs(peaks - model.mirror) < 1, model.mirror, peaks)
+        peaks = np.where(np.abs(peaks / model.mirror - 1) < _NEAR_MIRROR, model.mirror, peaks)
     return _unmirrored(profile, np.unique([model.standard[profile.index], *ends, *peaks]))
 
 
@@ -158,7 +160,7 @@ def coverage(
         ours, wilks = threshold_at(limit.thresholds[95], value), THRESHOLDS[95]
         error = math.sqrt(0.95 * 0.05 / len(values))
         share, wilks_share = (float(np.mean(values <= level)) for level in (ours, wilks))
-        yield Coverage(float(value), share, wilks_share, error)
+        yield Coverage(value=value, share=share, wilks_share=wilks_share, error=error)
 
 
 def bands(
@@ -166,7 +168,7 @@ def bands(
 ) -> Bands:
     """How the outermost ends of one coefficient's 95% intervals vary between SM experiments."""
     model, held = likelihood.model, likelihood.free(False)
-    far = Scan(profile.deviance, profile.anchors, model.reach(0), _BAND_LEVELS[-1])
+    far = Scan(profile.deviance, profile.anchors, model.reach(0), model.unit(0), _BAND_LEVELS[-1])
     crossings = (end for level in _BAND_LEVELS for end in finite_ends(far.intervals(level)))
     scanned, _ = far.curve()
     centre = [] if model.mirror is None else [model.mirror]
@@ -192,7 +194,7 @@ def bands(
         found = np.nanquantile(ends, shares, method="nearest")
         return [float(end) if np.isfinite(end) else None for end in found]
 
-    return Bands(quantiles(lower, _BAND_SHARES[::-1]), quantiles(upper, _BAND_SHARES))
+    return Bands(lower=quantiles(lower, _BAND_SHARES[::-1]), upper=quantiles(upper, _BAND_SHARES))
 
 
 def _first_crossings(grid: Floats, excess: Floats) -> Floats:

@@ -9,6 +9,7 @@ import uproot
 
 from fourtop import _core
 from fourtop.config import DELPHES, Input
+from fourtop.config.recipes import HYPERGRAPH_NETWORKS
 from fourtop.errors import DataError
 from fourtop.runtime import progress
 from fourtop.selection.events_file import EventsFile
@@ -48,20 +49,20 @@ def score_files(
         )
         stored = EventsFile(draft.with_name("events.root"))
         events, origins = stored.events(), {n: stored.column(n) for n in ("file", "entry")}
-        regions = _core.summarise(events, cuts.selection())["region"]
+        summary = _core.summarise(events, cuts.selection())
         rows = np.lexsort([origins["entry"], origins["file"]])
-        rows = rows[regions[rows] >= 0]
+        rows = rows[summary["signal_region"][rows] >= 0]
         events = events.take(rows)
         columns = {name: column[rows] for name, column in origins.items()} | {
             "key": events.keys,
-            "region": regions[rows],
+            "region": summary["region"][rows],
             "weight": stored.column("weight")[rows],
             "fold": bundle.design.folds(events).scoring(unseen).astype(np.int32),
             "score": score_events(bundle, events, unseen, mass),
         }
         metadata = {
             "files": stored.metadata["files"],
-            "regions": cuts.selection().regions,
+            "regions": cuts.region_names,
             "model": str(model.absolute()),
         }
         with draft.open("w+b") as stream, uproot.recreate(stream) as file:
@@ -74,7 +75,7 @@ def export_onnx(model: Path, target: Path) -> None:
     from fourtop.taggers.onnx_export import to_onnx
 
     bundle = Bundle.load(model)
-    if not bundle.design.tagger.startswith("hgnn"):
+    if bundle.design.tagger not in HYPERGRAPH_NETWORKS:
         raise DataError(f"{model}: is a {bundle.design.tagger} model; only an H-GNN is exported")
     with new_output(target) as draft:
         draft.write_bytes(to_onnx(bundle))

@@ -2,20 +2,23 @@
 
 import os
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fourtop.config import Analysis, Tagger
+from fourtop.config import Analysis, Sample, Tagger
 from fourtop.config.recipes import recipe_for
-from fourtop.storage.layout import AXIS, at_mass
-from fourtop.theory.coefficients import CONTACT
-from fourtop.theory.scalar import ScalarMorphing
+from fourtop.storage.layout import at_mass
+
+if TYPE_CHECKING:
+    from fourtop.hypotheses.interface import Learning
 
 _NORMALISATION = {"role", "cross_section", "k_factor", "filter_efficiency", "sum_of_weights"}
+_FOR_THE_FIT = {"files", "label", "uncertainty", "scaling"}
 
 
 @dataclass(frozen=True)
-class Network:
+class ModelPlan:
     name: str
-    tagger: Tagger | None  # None for one of training/ratios.py
+    task: "Tagger | Learning"
     settings: list[object]
     masses: tuple[float, ...] = ()  # at which it scores the events, if it reads one
 
@@ -30,28 +33,30 @@ def torchrun_rank() -> int | None:
     return int(os.environ["RANK"]) if "TORCHELASTIC_RUN_ID" in os.environ else None
 
 
+def _as_labelled(sample: Sample) -> object:
+    """All that gives its events their weights in a tagger's training."""
+    if not sample.is_expected:
+        return None
+    if sample.weights:
+        return sample.model_dump(exclude=_FOR_THE_FIT)
+    return sample.model_dump(include=_NORMALISATION)
+
+
 def training_settings(analysis: Analysis, tagger: Tagger, **changes: float) -> list[object]:
     return [
         analysis.model_dump(include={"seed", "hypergraph", "split"}),
         recipe_for(analysis, tagger).model_dump() | changes,
-        {
-            name: None if sample.weights else sample.model_dump(include=_NORMALISATION)
-            for name, sample in sorted(analysis.samples.items())
-        },
+        {name: _as_labelled(sample) for name, sample in sorted(analysis.samples.items())},
     ]
 
 
-def networks(analysis: Analysis) -> list[Network]:
-    def ratio(name: str, role: str, own: object, *masses: float) -> Network:
-        sample = analysis.samples[analysis.named(role)[0]].model_dump(exclude={"files"})
-        return Network(name, None, [*training_settings(analysis, "hgnn"), sample, own], masses)
+def model_plans(analysis: Analysis) -> list[ModelPlan]:
+    from fourtop.hypotheses.known import hypotheses_of  # The selection need not wait for SciPy.
 
-    found = [Network(name, name, training_settings(analysis, name)) for name in analysis.taggers]
-    if analysis.learns_axis:
-        found.append(ratio(AXIS, "morphing", [c for c in analysis.coefficients if c in CONTACT]))
-    if analysis.named("hhat"):
-        found.append(ratio("hhat", "hhat", analysis.hhat.model_dump()))
-    if analysis.named("scalar"):
-        masses = ScalarMorphing(analysis.points("scalar")).masses
-        found.append(ratio("scalar", "scalar", analysis.scalar.benchmark_width, *masses))
+    found = [ModelPlan(name, name, training_settings(analysis, name)) for name in analysis.taggers]
+    for learning in filter(None, (h.learning(analysis) for h in hypotheses_of(analysis).values())):
+        samples = [analysis.samples[n].model_dump(exclude=_FOR_THE_FIT) for n in learning.weighted]
+        shapes = [c.model_dump(exclude={"label", "unit"}) for c in analysis.coefficients.values()]
+        settings = [*training_settings(analysis, "hgnn"), *samples, learning.settings, *shapes]
+        found.append(ModelPlan(learning.name, learning, settings, learning.masses))
     return found

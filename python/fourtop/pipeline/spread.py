@@ -20,9 +20,10 @@ import torch
 from fourtop.config import Analysis
 from fourtop.config.recipes import Recipe
 from fourtop.errors import ClusterError
-from fourtop.pipeline.networks import Network, torchrun_rank
+from fourtop.pipeline.networks import ModelPlan, torchrun_rank
+from fourtop.pipeline.variants import load_variant
 from fourtop.runtime import progress
-from fourtop.selection.samples import SelectedSample, load_samples
+from fourtop.selection.samples import SelectedSample
 from fourtop.storage import layout
 from fourtop.taggers.cross_fit import Problem, fit_member, tagger_design, tagger_problem
 from fourtop.taggers.ratios import ratio_design, ratio_problem
@@ -46,13 +47,13 @@ class _Job(NamedTuple):
 class Work:
     analysis: Analysis
     run: Path
-    due: list[tuple[Network, Path]]  # and the folder of its checkpoints
+    due: list[tuple[ModelPlan, Path]]  # and the folder of its checkpoints
 
     def _designs(self) -> list[tuple[Design, Recipe]]:
         return [
-            tagger_design(self.analysis, n.tagger)
-            if n.tagger
-            else ratio_design(self.analysis, n.name)
+            tagger_design(self.analysis, n.task)
+            if isinstance(n.task, str)
+            else ratio_design(self.analysis, n.task)
             for n, _ in self.due
         ]
 
@@ -88,17 +89,14 @@ class _Helper:
 
     @functools.cached_property
     def _samples(self) -> list[SelectedSample]:
-        analysis, run = self._work.analysis, self._work.run
-        return load_samples(
-            analysis, {name: run / layout.events_file(name) for name in analysis.samples}
-        )
+        return load_variant(self._work.analysis, self._work.run, layout.NOMINAL, has_control=False)
 
-    def _problem(self, network: Network) -> Problem:
+    def _problem(self, network: ModelPlan) -> Problem:
         analysis = self._work.analysis
-        if not network.tagger:
-            return ratio_problem(analysis, network.name, self._samples)
+        if not isinstance(network.task, str):
+            return ratio_problem(analysis, network.task, self._samples)
         data = Labelled.of(self._samples, analysis.split, analysis.channels)
-        return tagger_problem(analysis, network.tagger, data)
+        return tagger_problem(analysis, network.task, data)
 
     def do(self, job: _Job) -> None:
         network, checkpoints = self._work.due[job.network]

@@ -12,16 +12,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fourtop.config import HYPOTHESES, Analysis, Input, Sample
+from fourtop.config import Analysis, Input, Sample
 from fourtop.config.analysis_file import DATA_SAMPLE, AnalysisFile
 from fourtop.config.fit import other_bins
+from fourtop.config.responses import weighting_of
 from fourtop.errors import ConfigError, DataError, FolderError
-from fourtop.pipeline.networks import Network, networks, torchrun_rank, training_settings
+from fourtop.pipeline.networks import ModelPlan, model_plans, torchrun_rank, training_settings
+from fourtop.pipeline.variants import load_variant, other_variants
+from fourtop.results.whole import Results
 from fourtop.runtime import progress
 from fourtop.runtime.cluster import Cluster, connect
 from fourtop.selection import plausibility
 from fourtop.selection.events_file import have_the_same_events
-from fourtop.selection.samples import SelectedSample, load_data, load_samples
+from fourtop.selection.samples import SelectedSample, keeps_all
 from fourtop.selection.weight_layout import WeightTable, decide, hidden_nominal
 from fourtop.simulation.programs import Generators
 from fourtop.simulation.recipe import make_recipe
@@ -30,7 +33,7 @@ from fourtop.simulation.stage import record_step, simulate
 from fourtop.storage import formats, layout
 from fourtop.storage.code_versions import file_digest
 from fourtop.storage.inputs import Source, fingerprint, name_for_root
-from fourtop.storage.layout import DATA, JET_SHIFTS, NOMINAL
+from fourtop.storage.layout import NOMINAL
 from fourtop.storage.run_folder import RunFolder, Step
 
 if TYPE_CHECKING:
@@ -132,22 +135,21 @@ class Pipeline:
     def _record_path(self, sample: str) -> Path:
         return self._folder.path / record_step(self._recipes[sample]).outputs[0]
 
-    @property
-    def _variants(self) -> list[str]:
-        """The events that models score besides the nominal ones."""
-        shifts = list(JET_SHIFTS) if self._analysis.systematics.jet_energy_scale else []
-        return shifts + [DATA] * bool(self._analysis.data_files)
-
-    def _load(self, variant: str) -> list[SelectedSample]:
-        analysis, home = self._analysis, self._folder.path
-        if variant == DATA:
-            return [load_data(analysis, home / layout.DATA_EVENTS)]
-        paths = {name: home / layout.events_file(name) for name in analysis.samples}
-        scale = 1 + JET_SHIFTS.get(variant, 0) * analysis.systematics.jet_energy_scale
-        samples = load_samples(analysis, paths, scale)
-        if variant == NOMINAL and (faults := list(plausibility.faults(analysis, samples))):
+    def _load(self, variant: str, has_control: bool) -> list[SelectedSample]:
+        analysis = self._analysis
+        samples = load_variant(analysis, self._folder.path, variant, has_control)
+        if (
+            variant == NOMINAL
+            and has_control
+            and (faults := [*plausibility.faults(analysis, samples)])
+        ):
             raise DataError("\n".join(f"{self._file.path}: {fault}" for fault in faults))
         return samples
+
+    def _for_taggers(self, variant: str) -> list[SelectedSample]:
+        """Without the control regions. The samples are checked first, with them."""
+        self._samples(NOMINAL, True)
+        return self._samples(variant, not self._analysis.selection.control_regions)
 
     def _simulate(self) -> None:
         recipes, settings = list(self._recipes.values()), self._file.plan.simulation
@@ -171,9 +173,9 @@ class Pipeline:
         return made
 
     def _select_one(self, name: str, sample: Sample, output: str) -> dict[str, str]:
-        cuts, format_ = self._analysis.selection, sample.input or self._analysis.input
-        # A hypothesis's cross sections and generated masses need the rejected events too.
-        keeps_all = sample.role in HYPOTHESES
+        analysis = self._analysis
+        cuts, format_ = analysis.selection.without_bins(), sample.input or analysis.input
+        variations = [each for each in analysis.systematics.objects.values() if each.of != "jets"]
         sources: list[Source] = []
         inputs: object = None
         names = None
@@ -185,8 +187,9 @@ class Pipeline:
             names = sorted(os.path.basename(source) for source in sources)  # noqa: PTH119
 
         def find_nominal(table: WeightTable) -> int | None:
-            is_named = sample.weight_header is not None
-            return decide(name, sample, table).nominal if is_named else hidden_nominal(table)
+            if sample.weight_header is None:
+                return hidden_nominal(table)
+            return decide(name, sample, weighting_of(analysis, name), table).nominal
 
         def work(staging: Path, report: progress.Report) -> None:
             from fourtop.selection.event_loop import write_events
@@ -199,12 +202,19 @@ class Pipeline:
                 self._threads,
                 report,
                 input=format_,
-                keeps_all=keeps_all,
+                variations=variations,
+                keeps_all=keeps_all(sample),
                 cluster=cluster,
                 find_nominal=find_nominal,
             )
 
-        settings = [cuts.model_dump(), format_.model_dump(), sorted(sample.files), keeps_all]
+        settings = [
+            cuts.model_dump(),
+            format_.model_dump(),
+            sorted(sample.files),
+            keeps_all(sample),
+        ]
+        settings += (each.model_dump() for each in variations)
         if sample.weight_header:
             settings.append([sample.weight_header.model_dump(), sample.first_weight])
         step = Step("select", name, settings, inputs, [output])
@@ -225,8 +235,8 @@ class Pipeline:
         return [*map(fingerprint, paths), *(tree.identity for tree in inspect(addresses, format_))]
 
     def _train(self, inputs: dict[str, str]) -> dict[str, str]:
-        steps: list[tuple[Network, Step]] = []
-        for network in networks(self._analysis):
+        steps: list[tuple[ModelPlan, Step]] = []
+        for network in model_plans(self._analysis):
             name, scores = network.name, map(layout.scores_file, network.scores)
             outputs = [layout.model_file(name), *scores, layout.times_file(name)]
             steps.append(
@@ -239,18 +249,19 @@ class Pipeline:
         made: dict[str, str] = {}
         for network, step in steps:
             made |= self._do(step, functools.partial(self._train_one, step, network))
-            if self._variants:
-                scored = [layout.scores_file(n, v) for n in network.scores for v in self._variants]
-                settings = [self._analysis.systematics.jet_energy_scale, scored]
+            if variants := other_variants(self._analysis):
+                scored = [layout.scores_file(n, v) for n in network.scores for v in variants]
+                own = [each.model_dump() for each in self._analysis.systematics.objects.values()]
+                settings = [self._analysis.systematics.jet_energy_scale, scored, *own]
                 used = [inputs, made[step.outputs[0]]]
                 applying = Step("train", f"{network.name}, apply", settings, used, scored)
                 made |= self._do(applying, functools.partial(self._apply, network))
         return made
 
-    def _require_counted_bins(self, steps: list[tuple[Network, Step]]) -> None:
+    def _require_counted_bins(self, steps: list[tuple[ModelPlan, Step]]) -> None:
         """Before the training, which would replace the models that made those bins."""
         data = self._analysis.data
-        if not (data and (unnamed := data.counts.keys() - data.bins.keys())):
+        if not (data and steps and (unnamed := data.counts.keys() - data.bins.keys())):
             return
         due = {network.name for network, step in steps if not self._folder.is_done(step, True)}
         earlier = self._earlier_bins()
@@ -262,17 +273,17 @@ class Pipeline:
         """The `bins_id` of each tagger in the folder's results."""
         path = self._folder.path / layout.RESULTS
         try:
-            taggers = formats.loads("results", path.read_text(errors="replace"), path)["taggers"]
+            taggers = Results.load(path).taggers
         except (FileNotFoundError, DataError):
             return {}
-        return {name: tagger["bins_id"] for name, tagger in taggers.items()}
+        return {name: tagger.bins_id for name, tagger in taggers.items()}
 
-    def _train_ahead(self, steps: list[tuple[Network, Step]]) -> None:
+    def _train_ahead(self, steps: list[tuple[ModelPlan, Step]]) -> None:
         if steps or torchrun_rank() is not None:
             from fourtop.pipeline import spread
 
             due = [(network, self._folder.checkpoints(step).absolute()) for network, step in steps]
-            n_events = sum(len(sample.events) for sample in self._samples(NOMINAL))
+            n_events = sum(len(sample.events) for sample in self._for_taggers(NOMINAL))
             work = spread.Work(self._analysis, self._folder.path.absolute(), due)
             spread.train_ahead(work, n_events, self._threads)
 
@@ -283,18 +294,18 @@ class Pipeline:
         return functools.partial(score_on, cluster, staging) if cluster else score_samples
 
     def _train_one(
-        self, step: Step, network: Network, staging: Path, report: progress.Report
+        self, step: Step, network: ModelPlan, staging: Path, report: progress.Report
     ) -> None:
         from fourtop.pipeline.train import train
 
         rest = self._threads, self._scorer(staging), self._folder.checkpoints(step), staging, report
-        train(self._analysis, network, self._samples(NOMINAL), *rest)
+        train(self._analysis, network, self._for_taggers(NOMINAL), *rest)
 
-    def _apply(self, network: Network, staging: Path, report: progress.Report) -> None:
+    def _apply(self, network: ModelPlan, staging: Path, report: progress.Report) -> None:
         from fourtop.pipeline.train import apply
 
         rest = self._threads, self._scorer(staging), self._folder.path, staging, report
-        apply(network, self._variants, self._samples, *rest)
+        apply(network, other_variants(self._analysis), self._for_taggers, *rest)
 
     def search(self) -> dict[str, list[dict[str, Any]]]:
         """Each tagger's trials. The stages, which end with `select`, run first."""
@@ -304,7 +315,7 @@ class Pipeline:
         found: dict[str, list[dict[str, Any]]] = {}
         with self._prepared() as inputs:
             for tagger in self._analysis.taggers:
-                trials = Trials(self._analysis, tagger, self._samples(NOMINAL), self._threads)
+                trials = Trials(self._analysis, tagger, self._for_taggers(NOMINAL), self._threads)
                 for point in grid(self._analysis, tagger):
                     name = "-".join(map(str, [tagger, *point.values()]))
                     settings = training_settings(self._analysis, tagger, **point)
@@ -337,7 +348,10 @@ class Pipeline:
             def scores_of(name: str, variant: str) -> Scores:
                 return Scores.load(self._folder.path / layout.scores_file(name, variant))
 
-            samples = {name: self._samples(name) for name in (NOMINAL, *self._variants)}
+            samples = {
+                name: self._samples(name, True)
+                for name in (NOMINAL, *other_variants(self._analysis))
+            }
             analysis = self._analysis.with_bins(self._earlier_bins())
             with threadpool_limits(1, "blas"):  # or the last bits of its sums follow the threads
                 fit(analysis, samples, scores_of, constraints, staging, self._threads, report)

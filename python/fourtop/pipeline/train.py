@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from fourtop.config import Analysis
-from fourtop.pipeline.networks import Network
+from fourtop.pipeline.networks import ModelPlan
 from fourtop.runtime import progress
 from fourtop.selection.samples import SelectedSample
 from fourtop.storage import layout
@@ -21,7 +21,7 @@ from fourtop.training.scores import Scores
 
 def train(
     analysis: Analysis,
-    network: Network,
+    network: ModelPlan,
     samples: list[SelectedSample],
     threads: int,
     score: Scorer,
@@ -30,14 +30,14 @@ def train(
     report: progress.Report,
 ) -> None:
     torch.set_num_threads(threads)
-    rest = Checkpoint(checkpoints), report
-    if network.tagger:
+    checkpoint = Checkpoint(checkpoints)
+    if isinstance(network.task, str):
         bundle, scores, seconds = train_tagger(
-            analysis, network.tagger, samples, threads, *rest, score
+            analysis, network.task, samples, threads, checkpoint, report, score
         )
         scores.save(target / layout.scores_file(network.name))
     else:
-        bundle, histories = ratio_problem(analysis, network.name, samples).solve(*rest)
+        bundle, histories = ratio_problem(analysis, network.task, samples).solve(checkpoint, report)
         seconds = sum(history.seconds for history in histories)
         summary = {"validation_losses": [history.losses for history in histories]}
         for name, mass in network.scores.items():
@@ -49,7 +49,7 @@ def train(
 
 
 def apply(
-    network: Network,
+    network: ModelPlan,
     variants: list[str],
     samples_of: Callable[[str], list[SelectedSample]],
     threads: int,

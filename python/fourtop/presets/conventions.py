@@ -1,9 +1,9 @@
 """How each SMEFT model names and normalises the operators of our coefficients."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from fourtop.theory.coefficients import COEFFICIENTS, Coefficient, Parameter
+from fourtop.presets.coefficients import TABLES
 from fourtop.theory.param_card import ParamCard
 
 TEV = 1000.0
@@ -16,35 +16,53 @@ _THIRD_GENERATION_CQQ1 = "SMEFT_44"
 
 
 @dataclass(frozen=True)
+class ModelParameter:
+    """A coefficient in a UFO model: the parameter's value is `offset` + `factor` × its own."""
+
+    name: str
+    factor: float = 1.0
+    offset: float = 0.0
+
+    def value_at(self, coefficient: float) -> float:
+        return self.offset + self.factor * coefficient
+
+    def coefficient_at(self, values: Mapping[str, float]) -> float:
+        """`values` has the model's parameters, in lower case."""
+        return (values.get(self.name.lower(), self.offset) - self.offset) / self.factor
+
+
+@dataclass(frozen=True)
 class Convention:
-    """Names are the model's, in lower case."""
-
     model: str
-    coefficients: Mapping[str, tuple[Coefficient, float]]  # ours, and the factor that gives it
-    cutoff: str | None  # the name of Λ
+    at_one_tev: Mapping[str, ModelParameter]  # by our name
+    cutoff: str | None  # the name of Λ, in lower case
 
-    def convert(self, values: Mapping[str, float]) -> dict[Parameter, float]:
-        """To C/Λ² in TeV⁻², with our operators."""
-        scale = (TEV / (values.get(self.cutoff or "") or TEV)) ** 2
-        return {
-            ours: values[name] * factor * scale
-            for name, (ours, factor) in self.coefficients.items()
-            if values.get(name)
-        }
+    def parameters(self, values: Mapping[str, float]) -> dict[str, ModelParameter]:
+        """At the Λ of these values of the model's parameters, which are in lower case."""
+        scale = ((values.get(self.cutoff or "") or TEV) / TEV) ** 2
+        return {ours: replace(p, factor=p.factor * scale) for ours, p in self.at_one_tev.items()}
+
+    @property
+    def names(self) -> set[str]:
+        """The model's, in lower case."""
+        return {each.name.lower() for each in self.at_one_tev.values()} | {self.cutoff or ""}
 
 
-_SAME = {name.lower(): (name, 1.0) for name in COEFFICIENTS}
+_SAME = {name: ModelParameter(name) for name in TABLES}
 OURS = Convention("fourtop's model", _SAME, None)
+UNKNOWN = Convention("its model", {}, None)
 SMEFTSIM = Convention("SMEFTsim", _SAME, "lambdasmeft")
-# Both follow the LHC Top Working Group (arXiv:1802.07237), whose O_QQ has a factor ½.
+# Both follow the LHC Top Working Group (arXiv:1802.07237), whose O_QQ have a factor ½.
 TOP_GROUP = Convention(
     "SMEFT@NLO or dim6top",
     {
-        "ctt1": ("ctt", 1.0),
-        "cqq1": ("cQQ1", 0.5),
-        "cqt1": ("cQt1", 1.0),
-        "cqt8": ("cQt8", 1.0),
-        "ctp": ("ctHRe", 1.0),
+        "ctt": ModelParameter("ctt1"),
+        "cQQ1": ModelParameter("cQQ1", 2),
+        "cQQ8": ModelParameter("cQQ8", 2),
+        "cQt1": ModelParameter("cQt1"),
+        "cQt8": ModelParameter("cQt8"),
+        "ctHRe": ModelParameter("ctp"),
+        "ctHIm": ModelParameter("ctpI"),
     },
     "lambda",
 )
@@ -66,12 +84,18 @@ def convention_of(card: ParamCard) -> Convention | None:
     return Convention("SMEFTsim without a separate third generation", {}, SMEFTSIM.cutoff)
 
 
-def convention_by_names(names: Collection[str]) -> Convention | None:
-    """Without a card. None if no name belongs to one convention alone, or names of both do."""
-    own = {each.model: {*each.coefficients, each.cutoff} for each in (SMEFTSIM, TOP_GROUP)}
-    telling = set(names) - (own[SMEFTSIM.model] & own[TOP_GROUP.model])
-    found = [each for each in (SMEFTSIM, TOP_GROUP) if telling & own[each.model]]
-    return found[0] if len(found) == 1 else None
+def convention_by_names(names: Collection[str], moved: Collection[str]) -> Convention:
+    """Without a card, from the parameters that are named and those that are not always zero.
+
+    Raises ValueError if they do not show the model, and that would matter.
+    """
+    telling = set(names) - (SMEFTSIM.names & TOP_GROUP.names)
+    found = [each for each in (SMEFTSIM, TOP_GROUP) if telling & each.names]
+    if len(found) != 1 and set(moved) & {"cqq1", "cqq8", "ctt", "ctt1"}:
+        raise ValueError(
+            "its names do not show the model, and SMEFT@NLO's cQQ1 is twice SMEFTsim's"
+        )
+    return found[0] if len(found) == 1 else SMEFTSIM
 
 
 def operators_in(card: ParamCard) -> set[str]:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from fourtop.presets.values import CardValue
 
-FOUR_TOPS_NLO = 12.0  # fb, at 13 TeV
+_FOUR_TOPS_NLO = 12.0  # fb, at 13 TeV
 _FOUR_TOPS_LO = 9.56
 
 DEFINITIONS = (
@@ -19,6 +19,10 @@ DEFINITIONS = (
     "define w = w+ w-",
 )
 _LINE = re.compile(r"[\w+\-~ ><=^,()/$@|{}]+", re.ASCII)
+ANY_REACTION = "P P --> X"
+OF_HYPOTHESES = "tttt"
+USUAL_BACKGROUNDS = "tttt", "ttW", "ttZ", "ttH", "ttVV", "tZ", "tWZ", "tH", "ttt", "VV"
+"""Of the regions with two leptons of one sign, unless one of them is the signal."""
 _FIVE_FLAVOURS = "no_b_mass"
 
 # MadGraph's own cuts would remove events that the selection accepts. The one on the mass of a
@@ -43,13 +47,21 @@ class Process:
     has_same_sign_leptons: bool = True
     vetoes_tops: bool = False  # of a W and a b among the final particles
     survey: Literal["fine", "rough", "sparse"] = "rough"  # of the integration
+    nlo_cross_section: float | None = None  # at 13 TeV, to which the SM's sample is normalised
+    is_mirrored: bool = False  # Its rate is the same when the top's Yukawa coupling changes sign.
+    reaction: str = ANY_REACTION  # in HEPData's words
     cross_section: float = 0  # roughly, in fb; 0 where it is not needed
 
-    def with_jets(self, count: int) -> list[str]:
-        """The lines with up to `count` more partons."""
+    def with_jets(self, count: int, has_every_order: bool = False) -> list[str]:
+        """The lines with up to `count` more partons.
+
+        MadGraph keeps only the leading order unless it is told of another, and new couplings
+        seldom enter there. The user's own lines stay as they are.
+        """
+        is_open = has_every_order and self.name and not any("QED" in line for line in self.lines)
         cut = [re.split(r"(?= /)", line, maxsplit=1) for line in self.lines]
         return [
-            "".join([particles, " j" * n, *rest])
+            "".join([particles, " j" * n, *rest, " QED<=99" if is_open else ""])
             for n in range(count + 1)
             for particles, *rest in cut
         ]
@@ -61,7 +73,13 @@ def _pp(*final_states: str) -> tuple[str, ...]:
 
 # `/ h` leaves H → ττ to the samples that have a Higgs boson, and `$ t t~` on-shell tops to theirs.
 _MAIN = [
-    Process("tttt", _pp("t t~ t t~ QED<=2"), FOUR_TOPS_NLO / _FOUR_TOPS_LO),
+    Process(
+        "tttt",
+        _pp("t t~ t t~ QED<=2"),
+        _FOUR_TOPS_NLO / _FOUR_TOPS_LO,
+        nlo_cross_section=_FOUR_TOPS_NLO,
+        is_mirrored=True,
+    ),
     Process("ttW", _pp("t t~ w"), 1.5, can_match=True),
     Process("ttZ", _pp("t t~ lep+ lep- / h"), 1.4, _LOOSE_LEPTONS, can_match=True),
     Process("ttH", _pp("t t~ h"), 1.28, can_match=True),
@@ -83,11 +101,18 @@ _MINOR = [
 # In fb at 13 TeV, from docs/simulation.md. This ttZ has every decay, as users' samples may.
 _CROSS_SECTIONS = {"tttt": _FOUR_TOPS_LO, "ttW": 350, "ttZ": 590, "ttH": 400, "ttgamma": 2080}
 _CROSS_SECTIONS |= {"ttVV": 12, "tZ": 88, "tH": 74, "tWZ": 14, "VV": 3540, "VVV": 220, "ttt": 1.7}
+_FINAL_STATES = {"tttt": "TOP TOPBAR TOP TOPBAR", "ttt": "TOP TOPBAR TOP X", "ttW": "TOP TOPBAR W"}
+_FINAL_STATES |= {"ttZ": "TOP TOPBAR Z0", "ttH": "TOP TOPBAR HIGGS"}
 _NAMED = [
-    replace(process, cross_section=_CROSS_SECTIONS.get(str(process.name), 0))
+    replace(
+        process,
+        cross_section=_CROSS_SECTIONS.get(str(process.name), 0),
+        reaction=f"P P --> {_FINAL_STATES.get(str(process.name), 'X')}",
+    )
     for process in (*(replace(main, survey="fine") for main in _MAIN), *_MINOR)
 ]
 MAIN_PROCESSES = [str(process.name) for process in _MAIN]
+MATCHED = [str(process.name) for process in _NAMED if process.can_match]
 PROCESSES = {str(process.name).lower(): process for process in _NAMED}
 
 

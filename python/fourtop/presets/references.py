@@ -1,10 +1,8 @@
 """Published results, to set ours beside."""
 
-from fourtop.theory.coefficients import Coefficient
-
 ATLAS_ENERGY = 13_000
 ATLAS_LABEL = "ATLAS, 140 fb^{#minus1}, 13 TeV, expected: EPJC 83 (2023) 496"
-ATLAS_EXPECTED: dict[Coefficient, tuple[float, float]] = {
+ATLAS_EXPECTED: dict[str, tuple[float, float]] = {
     "ctt": (-1.2, 1.4),
     "cQQ1": (-1.25, 1.6),
     "cQt1": (-2.6, 2.1),

@@ -3,6 +3,7 @@
 Coefficients are C/Λ² in TeV⁻², with SMEFTsim's names and signs. With y = m_t/v:
 
     L = ctt (t̄γt)_R² + cQQ1 (Q̄γQ)² + cQt1 (Q̄γQ)(t̄γt)_R + cQt8 (Q̄γTQ)(t̄γTt)_R
+        + cQQ8 (Q̄γTQ)²
         − y t̄ (a + i b γ₅) t h               a = 1 − 0.061 ctHRe,  b = −0.061 ctHIm
         + Ĥ y t̄t h + Ĥ y² (t̄t)² / (2 m_h²)
         − y t̄ (xiEven + i xiOdd γ₅) t S
@@ -74,7 +75,8 @@ def add_contact_vertex(first: tuple[Particle, ...], second: tuple[Particle, ...]
 
 CouplingOrder("NP", expansion_order=1, hierarchy=1)
 for _code, _name in enumerate(
-    ["ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd", "xiA"], start=1
+    ["ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd", "xiA", "cQQ8"],
+    start=1,
 ):
     external(_name, 0.0, "FOURTOP", _code)
 _mass, _width = external("MS", 600.0, "MASS", SCALAR_ID), external("WS", 60.0, "DECAY", SCALAR_ID)
@@ -96,6 +98,7 @@ add_yukawa(A, "0", "xiA", QED=1)
 OPERATORS = [
     ("ctt/1000000.", "RR", False),
     ("cQQ1/1000000.", "LL", False),
+    ("cQQ8/1000000.", "LL", True),
     ("cQt1/1000000.", "LR", False),
     ("cQt8/1000000.", "LR", True),
     (f"Hhat*{YUKAWA}**2/(2*MH**2)", "SS", False),

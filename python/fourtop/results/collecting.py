@@ -1,252 +1,288 @@
-"""The contents of results.json and contours.json. docs/outputs.md describes them."""
+"""From what the fits have found to the records of results.json and contours.json."""
 
 import math
 import platform
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fourtop.config import Analysis
-from fourtop.hypotheses.channels import by_channel
-from fourtop.hypotheses.measurement import Measurement, Outcome, number_key
-from fourtop.hypotheses.search import Study
-from fourtop.hypotheses.smeft.yukawa import linear_coupling
-from fourtop.hypotheses.studies import STUDIES
-from fourtop.inference.contours import Region
+from fourtop.hypotheses.known import Findings
+from fourtop.inference.channels import by_channel
+from fourtop.inference.contours import Contour
 from fourtop.inference.limits import Limit, Limits
-from fourtop.inference.strength import Strength
-from fourtop.results.notes import fit_notes, notes, omissions
+from fourtop.inference.measurement import Outcome
+from fourtop.inference.scored import ScoredSample
+from fourtop.presets.processes import ANY_REACTION
+from fourtop.results.notes import notes, omissions
+from fourtop.results.records import (
+    OBSERVED,
+    BinYields,
+    Intervals,
+    LimitSet,
+    SignalStrength,
+    number_key,
+)
+from fourtop.results.whole import (
+    CoefficientResults,
+    Contours,
+    Lines,
+    Measured,
+    Planes,
+    Results,
+    SampleResults,
+    SignalResults,
+    TaggerContours,
+    TaggerResults,
+    TemplateResults,
+)
 from fourtop.runtime.pyroot import ROOT
 from fourtop.selection.samples import SelectedSample
-from fourtop.storage import formats
 from fourtop.storage.code_versions import code_version
-from fourtop.theory.coefficients import YUKAWA
+from fourtop.storage.migrations import bins_id
 
-Json = dict[str, Any]
-
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 _VERTICES = 120  # of one line, at most
+_FROM_TRAINING = "auc", "auc_error", "training_auc", "parameters", "recipe", "validation_losses"
 
 
-def results(
-    analysis: Analysis,
-    samples: list[SelectedSample],
-    taggers: Mapping[str, Measurement],
-    studies: Mapping[str, Mapping[str, Study]],
-) -> Json:
-    luminosity = analysis.luminosities[0]
-    listed = sorted(samples, key=lambda sample: list(analysis.samples).index(sample.name))
-    estimates = [s for s in next(iter(taggers.values())).samples if s.role == "template"]
-    regions = analysis.selection.region_names
-    return {
-        "yields": {s.name: float(luminosity * s.weights.sum()) for s in listed}
-        | {s.name: float(luminosity * s.weights.sum()) for s in estimates},
-        "taggers": {
-            name: _tagger(measured, luminosity)
-            | {"auc_differences": _auc_differences(name, taggers)}
-            | {"channels": by_channel(analysis, measured)}
-            | dict.fromkeys(STUDIES)
-            | {key: study.results for key, study in studies[name].items()}
-            for name, measured in taggers.items()
+def collect_results(analysis: Analysis, taggers: Mapping[str, Findings]) -> Results:
+    first, luminosity = next(iter(taggers.values())), analysis.luminosities[0]
+    listed = sorted(first.evidence.selected, key=lambda s: list(analysis.samples).index(s.name))
+    estimates = [s for s in first.measurement.samples if s.role == "template"]
+    signal, scores = _signal(analysis, listed), first.measurement.events.scores
+    every: list[SelectedSample | ScoredSample] = [*listed, *estimates]
+    return Results(
+        yields={s.name: luminosity * _in_signal_regions(s).sum() for s in every},
+        taggers={name: _tagger(name, taggers, signal.cross_section) for name in taggers},
+        signal=signal,
+        coefficients={
+            each.name: CoefficientResults(label=each.label, unit=each.unit)
+            for each in map(analysis.coefficient, analysis.scanned)
         },
-        "samples": {sample.name: _sample(sample, luminosity) for sample in listed},
-        "templates": {
-            s.name: {
-                "yields": {
-                    name: luminosity * s.in_channel(i).weights.sum()
-                    for i, name in enumerate(regions)
-                }
-            }
-            for s in estimates
-        },
-        "notes": [*notes(analysis, listed), *fit_notes(taggers)],
-        "omissions": list(omissions(analysis, listed)),
-        "settings": analysis.settings(),
-        "versions": {
+        control_regions=analysis.selection.control_regions,
+        samples={sample.name: _sample(analysis, sample) for sample in listed},
+        templates={s.name: TemplateResults(yields=_by_region(analysis, s)) for s in estimates},
+        notes=list(notes(analysis, listed, taggers)),
+        omissions=list(omissions(first.evidence)),
+        settings=analysis.settings(),
+        versions={
             "fourtop": version("fourtop"),
             "code": code_version(),
             "python": platform.python_version(),
             "root": str(ROOT.gROOT.GetVersion()),
-            "torch": next(iter(taggers.values())).scores.training["torch"],
+            **({"torch": scores.training["torch"]} if scores else {}),
             **{package: version(package) for package in ("numpy", "scipy", "uproot")},
         },
-    }
+    )
 
 
-def contours(taggers: Mapping[str, Measurement]) -> Json:
-    def of_outcomes(outcomes: list[Outcome]) -> Json:
-        return {
-            method: {
-                at: {
-                    ",".join(pair): region and _lines(region)
-                    for pair, region in limits.regions.items()
-                }
-                for at, limits in by_luminosity.items()
-            }
-            for method, by_luminosity in _transposed(outcomes, lambda o: o.methods).items()
-            if any(limits.regions for limits in by_luminosity.values())
-        }
-
-    return {
-        name: {
-            "expected": of_outcomes(measured.expected),
-            "observed": measured.observed and of_outcomes([measured.observed]),
-        }
-        for name, measured in taggers.items()
-    }
+def _signal(analysis: Analysis, samples: list[SelectedSample]) -> SignalResults:
+    sizes = [sample.cross_section for sample in samples if sample.role == "signal"]
+    processes = map(analysis.process_of, analysis.named("signal"))
+    reactions = {process.reaction if process else ANY_REACTION for process in processes}
+    return SignalResults(
+        label=analysis.signal_label,
+        reaction=reactions.pop() if len(reactions) == 1 else ANY_REACTION,
+        cross_section=None if None in sizes else sum(filter(None, sizes)),
+    )
 
 
-def _lines(region: Region) -> Json:
-    return {
-        str(level): [
-            line[np.linspace(0, len(line) - 1, min(len(line), _VERTICES), dtype=int)].round(5)
-            for line in lines
-        ]
-        for level, lines in region.lines.items()
-    }
+def _in_signal_regions(sample: SelectedSample | ScoredSample) -> NDArray[np.float64]:
+    return np.asarray(sample.weights[sample.summary["signal_region"] >= 0])
 
 
-def _sample(sample: SelectedSample, luminosity: float) -> Json:
-    scale = luminosity * sample.fb_per_weight
-    content = sample.cutflow.to_json()
+def _by_region(analysis: Analysis, sample: SelectedSample | ScoredSample) -> dict[str, float]:
+    names = analysis.selection.region_names
+    rates = np.bincount(sample.summary["region"], sample.weights, len(names))
+    return dict(zip(names, (analysis.luminosities[0] * rates).tolist(), strict=True))
+
+
+def _sample(analysis: Analysis, sample: SelectedSample) -> SampleResults:
+    luminosity, content = analysis.luminosities[0], sample.cutflow.to_json()
     for row in content["cutflow"]:
-        row["yield"] = scale * row["sum_of_weights"]
-    return {
-        "role": sample.role,
-        "yield_error": luminosity * float(np.linalg.norm(sample.weights)),
-        "yields": {name: scale * total for name, total in content["weighted_regions"].items()},
+        row["yield"] = luminosity * sample.fb_per_weight * row["sum_of_weights"]
+    return SampleResults(
+        role=sample.role,
+        label=analysis.label(sample.name),
+        yield_error=luminosity * float(np.linalg.norm(_in_signal_regions(sample))),
+        yields=_by_region(analysis, sample),
         **content,
-    }
+    )
 
 
-def _tagger(measured: Measurement, luminosity: float) -> Json:
-    training, templates = measured.scores.training, measured.templates
-    return {
-        **{key: training[key] for key in ("auc", "auc_error", "training_auc", "parameters")},
-        **_outcomes(measured.expected),
-        "observed": measured.observed and _outcomes([measured.observed]),
-        "counting": {number_key(o.luminosity): o.counting for o in measured.expected},
-        "thresholds": measured.scores.thresholds,
-        "simulation_statistics": {
-            number_key(o.luminosity): asdict(o.shortage) for o in measured.expected if o.shortage
+def _tagger(
+    name: str, taggers: Mapping[str, Findings], cross_section: float | None
+) -> TaggerResults:
+    findings = taggers[name]
+    analysis, measured, smeft = findings.evidence.analysis, findings.measurement, findings.smeft
+    scores, templates, luminosity = (
+        measured.events.scores,
+        measured.templates,
+        analysis.luminosities[0],
+    )
+    expected = dict(_measured(findings, measured.expected, cross_section))
+    observed = measured.observed and _measured(findings, [measured.observed], cross_section)
+    for key in ("upper_limit", "cross_section_limit") if observed else ():
+        (expected[key][OBSERVED],) = getattr(observed, key).values()
+    described = [each.described() for each in measured.binning.bins]
+    rates = templates.signal, templates.background, np.sqrt(templates.background_variance)
+    return TaggerResults(
+        **expected,
+        **({key: scores.training[key] for key in _FROM_TRAINING} if scores else {}),
+        observed=observed,
+        counting={number_key(o.luminosity): o.counting for o in measured.expected},
+        thresholds=scores.thresholds if scores else [],
+        simulation_statistics={
+            number_key(o.luminosity): o.shortage for o in measured.expected if o.shortage
         },
-        "bins_id": formats.bins_id(map(measured.binning.ranges, range(len(measured.binning)))),
-        "paper_threshold": measured.paper_threshold,
-        "paper_scan": {
-            number_key(threshold): _limits({number_key(luminosity): limits})["limits"]
-            for threshold, limits in measured.paper_scan.items()
+        bins_id=bins_id(described),
+        paper_threshold=smeft.paper_threshold if smeft else None,
+        paper_scan={
+            number_key(threshold): _limit_set({number_key(luminosity): limits}).limits
+            for threshold, limits in (smeft.paper_scan.items() if smeft else ())
         },
-        "bins": [
-            measured.binning.ranges(i)
-            | {
-                "signal": luminosity * templates.signal.bins[0, i],
-                "background": luminosity * templates.background[i],
-                "background_error": luminosity * math.sqrt(templates.background_variance[i]),
-            }
-            for i in range(len(measured.binning))
+        bins=[
+            BinYields(**ranges, signal=signal, background=background, background_error=error)
+            for ranges, (signal, background, error) in zip(
+                described, luminosity * np.transpose(rates), strict=True
+            )
         ],
-        **{key: training[key] for key in ("recipe", "validation_losses")},
-    }
+        auc_differences=_auc_differences(name, taggers),
+        channels=by_channel(analysis, measured, cross_section),
+        hhat=findings.hhat.results if findings.hhat else None,
+        scalar=findings.scalar.results if findings.scalar else None,
+        two_higgs=findings.two_higgs,
+    )
 
 
 def _transposed(
-    outcomes: list[Outcome], pick: Callable[[Outcome], Mapping[Any, Limits]]
-) -> dict[Any, dict[str, Limits]]:
-    return {
-        key: {number_key(outcome.luminosity): pick(outcome)[key] for outcome in outcomes}
-        for key in pick(outcomes[0])
-    }
+    by_data_set: Mapping[str, Mapping[_Key, Limits]], outcomes: list[Outcome]
+) -> dict[_Key, dict[str, Limits]]:
+    """Those of these outcomes, by their own key and then by the luminosity."""
+    found: dict[_Key, dict[str, Limits]] = {}
+    for outcome in outcomes:
+        for key, limits in by_data_set.get(outcome.data_set, {}).items():
+            found.setdefault(key, {})[number_key(outcome.luminosity)] = limits
+    return found
 
 
-def _outcomes(outcomes: list[Outcome]) -> Json:
-    strengths = {number_key(outcome.luminosity): outcome.strength for outcome in outcomes}
-    methods, cuts = (
-        _transposed(outcomes, pick) for pick in (lambda o: o.methods, lambda o: o.mass_cuts)
+def _measured(findings: Findings, outcomes: list[Outcome], cross_section: float | None) -> Measured:
+    smeft, by_key = findings.smeft, {number_key(each.luminosity): each for each in outcomes}
+    methods = _transposed(smeft.methods if smeft else {}, outcomes)
+    cuts = _transposed(smeft.mass_cuts if smeft else {}, outcomes)
+
+    def each(pick: Callable[[Outcome], _Value]) -> dict[str, _Value | None]:
+        return {at: pick(own) if own.strength.fits else None for at, own in by_key.items()}
+
+    size = cross_section or 0
+    return Measured(
+        **dict(_limit_set(methods.pop("likelihood", dict.fromkeys(by_key, Limits({}))))),
+        significance=each(lambda o: o.strength.significance),
+        significance_errors=each(lambda o: o.strength.significance_error),
+        signal_strength=each(
+            lambda o: SignalStrength(value=o.strength.value, interval=o.strength.interval)
+        ),
+        upper_limit=each(lambda o: o.upper_limit),
+        cross_section_limit={
+            at: limit.mapped(lambda x: size * x, size) if limit and size else None
+            for at, limit in each(lambda o: o.upper_limit_without_theory).items()
+        },
+        goodness_of_fit={
+            at: o.strength.goodness for at, o in by_key.items() if o.counts is not None
+        },
+        methods={method: _limit_set(found) for method, found in methods.items()},
+        mass_cuts={number_key(mass): _limit_set(found) for mass, found in cuts.items()},
+        fit={at: outcome.strength.fit for at, outcome in by_key.items()},
     )
 
-    def each(pick: Callable[[Strength], object]) -> Json:
-        return {at: pick(strength) if strength.fits else None for at, strength in strengths.items()}
 
-    return {
-        "significance": each(lambda strength: strength.significance),
-        "significance_errors": each(lambda strength: strength.significance_error),
-        "signal_strength": each(lambda own: {"value": own.value, "interval": own.interval}),
-        "goodness_of_fit": {
-            number_key(o.luminosity): asdict(o.strength.goodness)
-            for o in outcomes
-            if not o.shortage
-        },
-        **_limits(methods.pop("likelihood", dict.fromkeys(strengths, Limits({})))),
-        "methods": {method: _limits(found) for method, found in methods.items()},
-        "mass_cuts": {number_key(mass): _limits(found) for mass, found in cuts.items()},
-        "fit": {at: _fit(strength) for at, strength in strengths.items()},
-    }
-
-
-def _couplings(limits: Limits) -> dict[str, Limit]:
-    return {
-        coupling: linear_coupling(limits.intervals[name], index)
-        for index, (coupling, name) in enumerate(zip(("a_t", "b_t"), YUKAWA, strict=True))
-        if name in limits.intervals
-    } | limits.polar
-
-
-def _end_errors(limit: Limit) -> list[list[float | None]] | None:
+def _end_errors(limit: Limit) -> Intervals:
     """In the shape of its 95% intervals."""
+    errors: Mapping[float | None, float] = {**limit.errors}  # type: ignore[dict-item]
     intervals = limit.at(95)
-    return intervals and [
-        [None if x is None else limit.errors.get(x) for x in pair] for pair in intervals
-    ]  # type: ignore[return-value]
+    return intervals and [(errors.get(low), errors.get(high)) for low, high in intervals]
 
 
-def _limits(by_luminosity: dict[str, Limits]) -> Json:
+def _limit_set(by_luminosity: dict[str, Limits]) -> LimitSet:
     coefficients = {at: limits.intervals for at, limits in by_luminosity.items()}
-    couplings = {at: _couplings(limits) for at, limits in by_luminosity.items()}
+    derived = {at: limits.derived for at, limits in by_luminosity.items()}
 
     def each(
-        pick: Callable[[Limit], object], found: Mapping[str, Mapping[Any, Limit]] = coefficients
-    ) -> Json:
+        pick: Callable[[Limit], _Value], found: Mapping[str, Mapping[str, Limit]] = coefficients
+    ) -> dict[str, dict[str, _Value]]:
         return {at: {name: pick(limit) for name, limit in own.items()} for at, own in found.items()}
 
-    def given(pick: Callable[[Limit], object]) -> Json:
+    def given(pick: Callable[[Limit], _Value | None]) -> dict[str, dict[str, _Value]]:
         return {at: {name: x for name, x in own.items() if x} for at, own in each(pick).items()}
 
     first = next(iter(by_luminosity.values()))
-    covered = [*first.intervals.items(), *first.polar.items()]
-    return {
-        "limits": each(lambda limit: limit.at(95)),
-        "limit_errors": each(_end_errors),
-        "limits_68": each(lambda limit: limit.at(68)),
-        "bands": given(lambda limit: limit.bands and limit.bands._asdict()),
-        "refusals": given(lambda limit: limit.refusal),
-        "effective_morphing_events": each(lambda limit: limit.effective_events),
-        "yukawa": each(lambda limit: limit.at(95), couplings),
-        "yukawa_errors": each(_end_errors, couplings),
-        "coverage": {n: list(map(asdict, x.coverage)) for n, x in covered if x.coverage},
-    }
+    return LimitSet(
+        limits=each(lambda limit: limit.at(95)),
+        limit_errors=each(_end_errors),
+        limits_68=each(lambda limit: limit.at(68)),
+        bands=given(lambda limit: limit.bands),
+        refusals=given(lambda limit: limit.refusal),
+        effective_morphing_events=each(
+            lambda limit: limit.effective_events if math.isfinite(limit.effective_events) else None
+        ),
+        yukawa=each(lambda limit: limit.at(95), derived),
+        yukawa_errors=each(_end_errors, derived),
+        coverage={
+            n: x.coverage for n, x in (first.intervals | first.derived).items() if x.coverage
+        },
+    )
 
 
-def _fit(strength: Strength) -> Json:
-    return {
-        "nuisances": list(map(asdict, strength.nuisances)),
-        "simulation_impact": strength.simulation_impact,
-        "correlations": strength.correlations.round(4),
-        "counts": strength.counts,
-        "fitted": strength.fitted,
-        "fitted_errors": strength.fitted_errors,
-    }
-
-
-def _auc_differences(name: str, taggers: Mapping[str, Measurement]) -> dict[str, list[float]]:
+def _auc_differences(name: str, taggers: Mapping[str, Findings]) -> dict[str, tuple[float, float]]:
     """This tagger's AUC less each other's, with the error from resamples that they share."""
-    own = taggers[name].scores.training
-    others = {other: taggers[other].scores.training for other in taggers if other != name}
+    scores = {n: findings.measurement.events.scores for n, findings in taggers.items()}
+    others = {other: own.training for other, own in scores.items() if own}
+    own = others.pop(name, {})
     return {
-        other: [
+        other: (
             own["auc"] - training["auc"],
             float(np.subtract(own["auc_replicas"], training["auc_replicas"]).std(ddof=1)),
-        ]
+        )
         for other, training in others.items()
     }
+
+
+def collect_contours(taggers: Mapping[str, Findings]) -> Contours:
+    def planes(findings: Findings, outcomes: list[Outcome]) -> Planes:
+        methods = _transposed(findings.smeft.methods if findings.smeft else {}, outcomes)
+        return {
+            method: {
+                at: {",".join(pair): _lines(contour) for pair, contour in limits.contours.items()}
+                for at, limits in by_luminosity.items()
+            }
+            for method, by_luminosity in methods.items()
+            if any(limits.contours for limits in by_luminosity.values())
+        }
+
+    def of_tagger(findings: Findings) -> TaggerContours:
+        measured = findings.measurement
+        observed = planes(findings, [measured.observed]) if measured.observed else None
+        return TaggerContours(expected=planes(findings, measured.expected), observed=observed)
+
+    return Contours(taggers={name: of_tagger(findings) for name, findings in taggers.items()})
+
+
+def _lines(contour: Contour | None) -> Lines:
+    if contour is None:
+        return None
+    return {
+        str(level): [_thinned(line) for line in lines] for level, lines in contour.lines.items()
+    }
+
+
+def _thinned(line: NDArray[np.float64]) -> Any:
+    """To five decimals, or to more where a coefficient's whole range is small."""
+    kept = line[np.linspace(0, len(line) - 1, min(len(line), _VERTICES), dtype=int)]
+    return kept.round(
+        5 - min(math.floor(math.log10(np.abs(kept).max(axis=0).min() or 1)), 0)
+    ).tolist()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fourtop import _core
-from fourtop.config import DELPHES, Cuts, Input, Region
+from fourtop.config import DELPHES, Cuts, Input, ObjectVariation, Region
 from fourtop.errors import DataError, MissingRootError
 from fourtop.runtime import progress
 from fourtop.runtime.cluster import Cluster
@@ -90,12 +90,16 @@ def write_events(
     report: progress.Report = progress.ignore,
     *,
     input: Input = DELPHES,
+    variations: Sequence[ObjectVariation] = (),
     keeps_all: bool = False,
     is_one_sample: bool = True,
     cluster: Cluster | None = None,
     find_nominal: FindNominal = hidden_nominal,
 ) -> None:
-    """Writes an events file: by default, of those in or near a region."""
+    """Writes an events file: by default, of those in or near a region.
+
+    That allows for any variation of the jets, and for these `variations` of the leptons.
+    """
     input.require_bit(cuts.btag_bit)
     trees = inspect(sources, input, find_nominal)
     names, entries = [tree.name for tree in trees], sum(tree.entries for tree in trees)
@@ -121,7 +125,7 @@ def write_events(
         }
         return formats.dumps("events", content)
 
-    store = _Store(input, cuts, keeps_all)
+    store = _Store(input, cuts, variations, keeps_all)
     if cluster:
         size = min(max(entries // _TASKS, _TASK_ENTRIES[0]), _TASK_ENTRIES[1])
         _store_on(cluster, store, _slices(trees, size), target, metadata, report)
@@ -147,12 +151,14 @@ def _slices(trees: Sequence[Tree], size: int = 2**62) -> list[Slice]:
 class _Store(NamedTuple):
     input: Input
     cuts: Cuts
+    variations: Sequence[ObjectVariation]
     keeps_all: bool
 
     def run(
         self, slices: list[Slice], writer: _root.EventsWriter, threads: int, report: progress.Report
     ) -> Tallies:
-        settings = self.input.compiled(), self.cuts.compiled(), self.keeps_all
+        varied = [each.compiled(sign) for each in self.variations for sign in (1, -1)]
+        settings = self.input.compiled(), self.cuts.compiled(), varied, self.keeps_all
         return _watch(functools.partial(_root.store, slices, *settings, writer, threads), report)
 
     def part(self, piece: Slice) -> tuple[Tallies, bytes]:

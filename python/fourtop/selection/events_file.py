@@ -44,10 +44,12 @@ class EventsFile:
         )
 
     def selected(self) -> Events:
-        """Only those in a region of the cuts that the file was made with, in order of key."""
+        """Those in a signal region of the cuts that the file was made with, in order of key."""
         events, cuts = self.events(), Cuts(**self.metadata["cuts"])
         rows = np.argsort(events.keys)
-        return events.take(rows[_core.summarise(events, cuts.selection())["region"][rows] >= 0])
+        return events.take(
+            rows[_core.summarise(events, cuts.selection())["signal_region"][rows] >= 0]
+        )
 
     def weights(self) -> NDArray[np.float32]:
         """Weight.Weight, with a row for each event."""

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from fourtop.config import Analysis
-from fourtop.presets.processes import MAIN_PROCESSES, named_like
+from fourtop.config.responses import varied_by, weighting_of
+from fourtop.presets.processes import MAIN_PROCESSES
 from fourtop.selection.samples import SelectedSample
-from fourtop.theory.weighted import MORPHINGS
 
 _ROUNDING = 0.01  # of a sum of weights that was typed
 _SKIM_SHARE_MIN = 1e-5
@@ -43,11 +43,12 @@ def upper_bound(sample: SelectedSample) -> float:
 def standard_rates(
     analysis: Analysis, weighted: SelectedSample, samples: list[SelectedSample]
 ) -> tuple[float, float, float]:
-    """In fb: a sample with weights at its SM point, the signal, and the error between them."""
-    morphing = MORPHINGS[weighted.role](analysis.points(weighted.role))
-    morphed = weighted.point_weights @ morphing.standard
-    signal = np.concatenate([other.weights for other in samples if other.role == "signal"])
-    return float(morphed.sum()), float(signal.sum()), math.sqrt(morphed @ morphed + signal @ signal)
+    """In fb: a sample with weights at its SM point, its process, and the error between them."""
+    weighting, names = weighting_of(analysis, weighted.name), varied_by(analysis, weighted.name)
+    assert weighting
+    morphed = weighted.point_weights @ weighting.standard
+    own = np.concatenate([other.weights for other in samples if other.name in names])
+    return float(morphed.sum()), float(own.sum()), math.sqrt(morphed @ morphed + own @ own)
 
 
 def _wrong_sum(analysis: Analysis, sample: SelectedSample) -> str | None:
@@ -81,7 +82,7 @@ def _no_rate(
             f": the weights of its {len(sample.events)} selected events sum to zero or less, which "
             "is no rate; add events, or remove the sample"
         )
-    flow, process = sample.cutflow, named_like(sample.name)
+    flow, process = sample.cutflow, analysis.process_of(sample.name)
     lack = f": none of its {flow.events:,} events is selected"
     if flow.events >= _TELLING_EVENTS and not sample.has_tags:
         bit = analysis.selection.btag_bit
@@ -114,12 +115,13 @@ def _outlier(sample: SelectedSample, samples: list[SelectedSample]) -> str | Non
 def _other_rate(
     analysis: Analysis, sample: SelectedSample, samples: list[SelectedSample]
 ) -> str | None:
-    if sample.role not in MORPHINGS:
+    if sample.is_expected:
         return None
     morphed, signal, _ = standard_rates(analysis, sample, samples)
     if signal <= 0 or 1 / _RATE_RATIO_MAX < morphed / signal < _RATE_RATIO_MAX:
         return None
     return (
-        f": at its SM point it has {morphed / signal:.3g} times the signal's yield; check the "
+        f": at its SM point it has {morphed / signal:.3g} times the yield of "
+        f"{' and '.join(varied_by(analysis, sample.name))}; check `varies`, the "
         "units of both cross sections, and which of its weights is which"
     )

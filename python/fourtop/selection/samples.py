@@ -1,9 +1,9 @@
-"""A sample's events in the signal regions, normalised to its cross section."""
+"""A sample's events in the regions, normalised to its cross section."""
 
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,14 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core
-from fourtop.config import DELPHES, HYPOTHESES, Analysis, Input, Sample
+from fourtop.config import HYPOTHESES, Analysis, Input, Sample
+from fourtop.config.responses import weighting_of
 from fourtop.errors import DataError
 from fourtop.selection.cutflow import CutFlow
 from fourtop.selection.events import Events
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.ragged import take_rows
 from fourtop.selection.stored_weights import StoredWeights
-from fourtop.selection.variations import with_scaled_jets
+from fourtop.selection.variations import varied
+
+_SAME_WEIGHT = 0.01  # A weight that was computed again may differ from the nominal one by this.
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,8 @@ class SelectedSample:
     name: str
     role: str
     events: Events
-    summary: NDArray[np.void]  # region, n_jets, n_b_jets, ht
-    weights: NDArray[np.float64]
+    summary: NDArray[np.void]  # as cpp/event/summary.hpp
+    weights: NDArray[np.float64]  # of a signal or a background, at the SM point
     point_weights: NDArray[np.float64]  # a column for each morphing point
     cutflow: CutFlow
     fb_per_weight: float
@@ -50,7 +53,8 @@ class SelectedSample:
     jet_flavours: NDArray[np.int32]  # for each of `events.jets`
     scale_ratios: NDArray[np.float64]  # to Event.Weight; a row for each of `scale_weights`
     weight_ratios: dict[int, NDArray[np.float64]]  # to Event.Weight, by entry of Weight.Weight
-    inclusive: Inclusive | None = None  # of a hypothesis's sample, if its files lack no event
+    inclusive: Inclusive | None = None  # if `keeps_all`, and its files lack no event
+    cross_section: float | None = None  # the SM's, with the K-factor, where it is known
     notes: list[str] = field(default_factory=list)  # on how its files were read
     has_tags: bool = True  # whether any jet of its files has one
     heaviest_origin: Callable[[], str] = str  # the file and entry of its largest weight
@@ -66,22 +70,21 @@ class SelectedSample:
         return self.role in ("signal", "background")
 
 
+def keeps_all(sample: Sample) -> bool:
+    """Whether cross sections at other points are needed, and so the rejected events too."""
+    return sample.role in HYPOTHESES or (sample.role == "signal" and bool(sample.weights))
+
+
 def load_samples(
-    analysis: Analysis, paths: dict[str, Path], jet_scale: float = 1
+    analysis: Analysis,
+    paths: dict[str, Path],
+    variation: _core.Variation | None = None,
+    has_control: bool = True,
 ) -> list[SelectedSample]:
     """The samples in order of name, so that no result depends on their order in the file."""
-    selection = analysis.selection.selection()
     samples = [
-        load_sample(
-            name,
-            sample,
-            EventsFile(paths[name]),
-            selection,
-            jet_scale,
-            _varied(analysis, name),
-            sample.input or analysis.input,
-        )
-        for name, sample in sorted(analysis.samples.items())
+        load_sample(analysis, name, EventsFile(paths[name]), variation, has_control)
+        for name in sorted(analysis.samples)
     ]
     counted = [sample for sample in samples if sample.is_expected]
     for a, b in itertools.combinations(counted, 2):
@@ -93,16 +96,21 @@ def load_samples(
     return samples
 
 
-def load_data(analysis: Analysis, path: Path) -> SelectedSample:
+def load_data(analysis: Analysis, path: Path, has_control: bool = True) -> SelectedSample:
     """Every event weighs 1."""
-    listed = Sample(role="background", files=analysis.data_files, cross_section=1, sum_of_weights=1)
-    any_weight = Input(nominal_weight=0)
-    selection = analysis.selection.selection()
-    data = load_sample("data", listed, EventsFile(path), selection, input=any_weight)
+    listed = Sample(
+        role="background",
+        files=analysis.data_files,
+        cross_section=1,
+        sum_of_weights=1,
+        input=Input(nominal_weight=0),
+    )
+    alone = Analysis(samples={"data": listed}, selection=analysis.selection)
+    data = load_sample(alone, "data", EventsFile(path), has_control=has_control)
     return replace(data, role="data", weights=np.ones(len(data.events)))
 
 
-def _varied(analysis: Analysis, name: str) -> dict[int, str]:
+def _varied_entries(analysis: Analysis, name: str) -> dict[int, str]:
     """The entries of Weight.Weight that the user's variations read, and the key that says so."""
     return {
         entry: f"systematics.weights.{key}"
@@ -150,40 +158,50 @@ def _notes(sample: Sample, file: EventsFile, listed: StoredWeights, input: Input
 
 
 def load_sample(
+    analysis: Analysis,
     name: str,
-    sample: Sample,
     file: EventsFile,
-    selection: _core.Selection,
-    jet_scale: float = 1,
-    varied: Mapping[int, str] = {},
-    input: Input = DELPHES,
+    variation: _core.Variation | None = None,
+    has_control: bool = True,
 ) -> SelectedSample:
+    """With the events of the control regions, or without."""
+    sample, entries = analysis.samples[name], _varied_entries(analysis, name)
+    input, weighting = sample.input or analysis.input, weighting_of(analysis, name)
     total = _sum_of_weights(name, sample, file, input)
     scale = sample.cross_section * sample.k_factor * sample.filter_efficiency / total
-    events = file.events() if jet_scale == 1 else with_scaled_jets(file.events(), jet_scale)
-    summary = _core.summarise(events, selection)
+    events = varied(file.events(), variation) if variation else file.events()
+    summary = _core.summarise(events, analysis.selection.selection())
     order = np.argsort(events.keys)
-    rows, listed = order[summary["region"][order] >= 0], StoredWeights(name, sample, file, varied)
+    rows = order[summary["region" if has_control else "signal_region"][order] >= 0]
+    listed = StoredWeights(name, sample, file, entries, weighting)
+
     inclusive = None
     stored = float(file.column("weight").sum(dtype=np.float64))
-    if sample.role in HYPOTHESES and jet_scale == 1 and math.isclose(stored, total, rel_tol=1e-3):
+    if keeps_all(sample) and not variation and math.isclose(stored, total, rel_tol=1e-3):
         weights = listed.points(order) * (scale / sample.filter_efficiency)
         inclusive = Inclusive(weights, file.top_pair_masses()[order])
-    nominal = file.column("weight")[rows].astype(np.float64)
+
+    nominal, points = file.column("weight")[rows].astype(np.float64), listed.points(rows)
+    cross_section: float | None = sample.cross_section * sample.k_factor
+    if weighting and sample.is_expected:
+        generated, nominal = nominal, points @ weighting.standard
+        if not np.allclose(nominal, generated, rtol=_SAME_WEIGHT, atol=0):
+            cross_section = inclusive.cross_section(weighting.standard)[0] if inclusive else None
     return SelectedSample(
         name,
         sample.role,
         events.take(rows),
         summary[rows],
         scale * nominal,
-        scale * listed.points(rows),
+        scale * points,
         file.cutflow,
         scale,
         file.column("four_top_mass")[rows].astype(np.float64),
         file.column("jet_flavour")[take_rows(events.jet_offsets, rows)[0]],
         listed.scale_ratios(rows),
-        dict(zip(varied, listed.ratios(rows, list(varied)), strict=True)),
+        dict(zip(entries, listed.ratios(rows, list(entries)), strict=True)),
         inclusive,
+        cross_section,
         list(_notes(sample, file, listed, input)),
         file.metadata["has_tags"],
         functools.partial(_origin, file.path, rows[np.argsort(np.abs(nominal))[-1:]]),

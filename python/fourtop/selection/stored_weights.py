@@ -9,7 +9,7 @@ from fourtop.config import Sample
 from fourtop.errors import DataError, MorphingError
 from fourtop.selection.events_file import EventsFile
 from fourtop.selection.weight_layout import Layout, WeightTable, decide
-from fourtop.theory.weighted import MORPHINGS
+from fourtop.theory.morphing import Weighting
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
@@ -18,9 +18,16 @@ _DECIDING_EVENTS = 1000
 
 
 class StoredWeights:
-    def __init__(self, name: str, sample: Sample, file: EventsFile, own: Mapping[int, str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        sample: Sample,
+        file: EventsFile,
+        own: Mapping[int, str],
+        weighting: Weighting | None,
+    ) -> None:
         """`own` has the entries that the user's variations read, and the key that says so."""
-        self._name, self._sample, self._file = name, sample, file
+        self._name, self._sample, self._file, self._weighting = name, sample, file, weighting
         self._nominal = file.column("weight").astype(np.float64)
         self._layout = Layout(None, (0,) * len(sample.weights), (0,) * len(sample.scale_weights))
         self._values = np.zeros((len(self._nominal), 1 + max(own, default=0)), np.float32)
@@ -35,7 +42,7 @@ class StoredWeights:
         first = self._nominal[rows] if nominal is None else entries[:, 0]
         branches, is_nanoaod = metadata["weight_branches"], metadata["is_nanoaod"]
         table = WeightTable(self._file.origin(rows[0]), first, entries, branches, is_nanoaod)
-        layout = decide(self._name, self._sample, table, own, nominal)
+        layout = decide(self._name, self._sample, self._weighting, table, own, nominal)
         if not np.allclose(table.nominal(layout.nominal), self._nominal[rows], rtol=1e-3, atol=0):
             raise DataError(
                 f"{table.origin}: the nominal weight of samples.{self._name} is entry "
@@ -57,8 +64,8 @@ class StoredWeights:
         """A column for each."""
         sample, weights = self._sample, self._at(rows, self._layout.points)
         try:
-            if sample.weights:
-                MORPHINGS[sample.role](sample.weights).check(weights)
+            if self._weighting:
+                self._weighting.check(weights)
         except MorphingError as error:
             key = "weights_from" if sample.weights_from else "weights"
             raise MorphingError(f"samples.{self._name}.{key}: {error}") from None

@@ -1,13 +1,14 @@
-"""Events under another jet energy scale, and their weights under other tagging efficiencies."""
+"""Events with their objects varied, and their weights under other tagging efficiencies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core
-from fourtop.config import Cuts
+from fourtop.config import Cuts, ObjectVariation
+from fourtop.config.selection import looser_cuts
 from fourtop.selection.events import Events
 
 Floats = NDArray[np.float64]
@@ -22,29 +23,26 @@ def _owners(events: Events) -> NDArray[np.int64]:
     return np.repeat(np.arange(len(events)), np.diff(events.jet_offsets))
 
 
-def with_scaled_jets(events: Events, scale: float) -> Events:
-    """MET takes the recoil of every stored jet. The keys stay, and with them the folds."""
-    jets, met = events.jets.copy(), events.met.copy()
-    gain, owners = (scale - 1) * jets["pt"].astype(np.float64), _owners(events)
-    x, y = (
-        met["pt"] * along(met["phi"]) - np.bincount(owners, gain * along(jets["phi"]), len(met))
-        for along in (np.cos, np.sin)
-    )
-    met["pt"], met["phi"] = np.hypot(x, y), np.arctan2(y, x)
-    jets["pt"] *= scale
-    jets["mass"] *= scale
-    return replace(events, jets=jets, met=met)
+def varied(events: Events, variation: _core.Variation) -> Events:
+    """MET takes the recoil of every stored object. The keys stay, and with them the folds."""
+    jets, leptons, met = _core.vary(events, variation)
+    return replace(events, jets=jets, leptons=leptons, met=met)
 
 
-def cuts_before_scaling(cuts: Cuts, scale: float) -> Cuts:
-    """Those that an event must have passed, if it passes `cuts` with its jets scaled."""
-    names = "jet_pt_min", "sr2l_ht_min", "sr3l_ht_min"
-    return cuts.model_copy(update={name: getattr(cuts, name) / scale for name in names})
+def needs_removed_events(
+    cuts: Cuts, variation: ObjectVariation, bounds: Mapping[str, float]
+) -> bool:
+    """Whether harder objects would move in events that a filter with these bounds has removed."""
+    share = 1 / (1 + variation.size)
+    if variation.of == "jets":
+        return any(looser_cuts(cuts.compiled().loosened(share), bounds))
+    softest = min(cuts.lepton_pt_min, cuts.loose_lepton_pt_min or np.inf)
+    return softest * share < bounds.get("lepton_pt_min", 0)
 
 
 @dataclass(frozen=True)
 class TaggedJets:
-    """The jets that pass the cuts and can have a tag, of events in a signal region."""
+    """The jets that pass the cuts and can have a tag, of events in a region."""
 
     n_events: int
     owners: NDArray[np.int64]
@@ -58,14 +56,20 @@ class TaggedJets:
         jets, bit = events.jets, np.uint32(1 << cuts.btag_bit)
         pt, eta = jets["pt"].astype(np.float64), jets["eta"].astype(np.float64)
         eta_max = min(cuts.jet_eta_max, cuts.b_jet_eta_max or np.inf)
-        rows = np.flatnonzero((pt >= cuts.jet_pt_min) & (np.abs(eta) <= eta_max))
+        rows = np.flatnonzero(
+            (pt >= (cuts.b_jet_pt_min or cuts.jet_pt_min)) & (np.abs(eta) <= eta_max)
+        )
         owners, flavours = _owners(events)[rows], flavours[rows]
         is_tagged = jets["btag"][rows] & bit > 0
 
         # The regions ask for tags, so a jet is a fair probe only if the event can spare its tag.
+        # A control region may forbid tags, so it gives no probe.
         fewer = jets.copy()
         fewer["btag"][rows[is_tagged][np.unique(owners[is_tagged], return_index=True)[1]]] &= ~bit
-        can_spare = _core.summarise(replace(events, jets=fewer), cuts.selection())["region"] >= 0
+        can_spare, is_fair = (
+            _core.summarise(each, cuts.selection())["signal_region"] >= 0
+            for each in (replace(events, jets=fewer), events)
+        )
         is_known = flavours != UNKNOWN_FLAVOUR
         cells = 3 * np.digitize(pt[rows], _PT_EDGES) + (flavours == _CHARM) + 2 * (flavours == _B)
         return cls(
@@ -74,7 +78,7 @@ class TaggedJets:
             is_tagged,
             np.where(is_known, flavours == _B, is_tagged),
             np.where(is_known, cells, -1),
-            is_known & (~is_tagged | can_spare[owners]),
+            is_known & is_fair[owners] & (~is_tagged | can_spare[owners]),
         )
 
     def ratios(self, efficiencies: Floats, of_b_jets: bool, change: float) -> Floats:

@@ -11,7 +11,7 @@ from fourtop.config import Sample, WeightHeader
 from fourtop.errors import DataError, MorphingError
 from fourtop.selection import weight_orders
 from fourtop.selection.weight_orders import Order
-from fourtop.theory.weighted import MORPHINGS
+from fourtop.theory.morphing import Weighting
 
 Floats = NDArray[np.float64]
 
@@ -82,6 +82,7 @@ def hidden_nominal(table: WeightTable) -> int | None:
 def decide(
     name: str,
     sample: Sample,
+    weighting: Weighting | None,
     table: WeightTable,
     varied: Mapping[int, str] = {},
     nominal: int | None = None,
@@ -94,7 +95,7 @@ def decide(
         if entry >= table.count:
             raise _miscount(table, f"{key} needs entry {entry}, counted from 0")
     if sample.weight_header and (sample.weights or sample.scale_weights):
-        return _named(f"samples.{name}", sample, sample.weight_header, table, nominal)
+        return _named(f"samples.{name}", sample, sample.weight_header, weighting, table, nominal)
     nominal = hidden_nominal(table) if nominal is None else nominal
     entries = _listed(f"samples.{name}", sample, table, set(varied), nominal)
     return Layout(nominal, (*entries[: len(sample.weights)],), (*entries[len(sample.weights) :],))
@@ -143,7 +144,12 @@ def _listed(
 
 
 def _named(
-    place: str, sample: Sample, header: WeightHeader, table: WeightTable, nominal: int | None
+    place: str,
+    sample: Sample,
+    header: WeightHeader,
+    weighting: Weighting | None,
+    table: WeightTable,
+    nominal: int | None,
 ) -> Layout:
     """Tries each order in which programs write the header's weights, against the events."""
     places, n_points = sample.weight_places or [], len(sample.weights)
@@ -180,8 +186,8 @@ def _named(
     if not orders:
         fault = f"{place}.weights_from names {len(header.ids)}; say where they start"
         raise _miscount(table, f"{fault}, with `first_weight`, or give the Les Houches file")
-    if n_points:
-        orders = _on_one_polynomial(place, sample, table, orders, layout)
+    if weighting:
+        orders = _on_one_polynomial(place, weighting, table, orders, layout)
     orders = [order for order in orders if _is_borne_out(order, layout(order), header, table)]
     if not orders:
         raise DataError(
@@ -199,15 +205,15 @@ def _named(
 
 def _on_one_polynomial(
     place: str,
-    sample: Sample,
+    weighting: Weighting,
     table: WeightTable,
     orders: list[Order],
     layout: Callable[[Order], Layout],
 ) -> list[Order]:
-    morphing, kept, faults = MORPHINGS[sample.role](sample.weights), [], []
+    kept, faults = [], []
     for order in orders:
         try:
-            morphing.check(table.entries[:, list(layout(order).points)])
+            weighting.check(table.entries[:, list(layout(order).points)])
             kept.append(order)
         except MorphingError as error:
             faults.append(error)

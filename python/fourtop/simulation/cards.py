@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from fourtop.presets.model import SCALE_FACTORS
 from fourtop.presets.values import CardValue
-from fourtop.presets.weights import SCALE_FACTORS
-from fourtop.simulation.recipe import Recipe
+from fourtop.simulation.recipe import SampleRecipe
 from fourtop.theory.param_card import ParamCard
 
 
@@ -25,7 +25,7 @@ def edit_run_card(card: str, values: Mapping[str, CardValue]) -> str:
     return card
 
 
-def pythia_card(recipe: Recipe, seed: int, matching: Mapping[str, float] | None) -> str:
+def pythia_card(recipe: SampleRecipe, seed: int, matching: Mapping[str, float] | None) -> str:
     settings: dict[str, CardValue] = {"Next:numberCount": 0, "Init:showChangedParticleData": False}
     settings |= {f"Next:numberShow{what}": 0 for what in ("LHA", "Info", "Process", "Event")}
     if matching:
@@ -57,7 +57,7 @@ def renaming_card(branches: Mapping[str, str]) -> str:
     return "\n".join([*lines, "set TreeWriter::Branch $renamed", ""])
 
 
-def weights_card(recipe: Recipe, parameters: ParamCard) -> str:
+def weights_card(recipe: SampleRecipe, parameters: ParamCard) -> str:
     """In the format of cpp/simulation/reweighter.hpp."""
     names = recipe.hard.varied
     points = [{str(name): value for name, value in point.items()} for point in recipe.shower.points]

@@ -14,7 +14,7 @@ from fourtop.runtime import progress
 from fourtop.simulation import cards
 from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral
 from fourtop.simulation.programs import SHOWER, Cancel, Generators, Workshop, workshop
-from fourtop.simulation.recipe import Recipe
+from fourtop.simulation.recipe import SampleRecipe
 from fourtop.theory.param_card import ParamCard
 
 FAILED_LOG = "failed.log"
@@ -40,10 +40,10 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Order:
+class ChunkOrder:
     """All that a chunk is made from."""
 
-    recipe: Recipe
+    recipe: SampleRecipe
     generators: Generators
     home: Path  # the sample's folder
     events: int
@@ -58,7 +58,7 @@ class Order:
             return (shop.folder / "events.root").read_bytes(), chunk
 
 
-def _simulate(order: Order, shop: Workshop, report: progress.Report) -> Chunk:
+def _simulate(order: ChunkOrder, shop: Workshop, report: progress.Report) -> Chunk:
     recipe, events, seed, setup = order.recipe, order.events, order.seed, order.home / "madgraph"
     folder = shop.folder
     generate_hard_events(shop, setup, events, seed)
@@ -82,14 +82,14 @@ def _simulate(order: Order, shop: Workshop, report: progress.Report) -> Chunk:
     return chunk
 
 
-def _detector_cards(recipe: Recipe, generators: Generators, shop: Workshop) -> list[Path]:
+def _detector_cards(recipe: SampleRecipe, generators: Generators, shop: Workshop) -> list[Path]:
     *own, slimming = detector_cards(recipe.shower.detector, generators.stock_cards)
     renaming = shop.folder / "branches.tcl"
     renaming.write_text(cards.renaming_card(recipe.shower.branches))
     return [*own, renaming, slimming]
 
 
-def check_detector(recipe: Recipe, generators: Generators, shop: Workshop) -> None:
+def check_detector(recipe: SampleRecipe, generators: Generators, shop: Workshop) -> None:
     """Sets Delphes up as a chunk would, so that a card's fault shows before the integration."""
     paths = _detector_cards(recipe, generators, shop)
     try:

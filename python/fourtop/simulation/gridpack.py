@@ -9,13 +9,14 @@ from pathlib import Path
 
 from fourtop.errors import ConfigError
 from fourtop.presets import processes
+from fourtop.presets.model import COUPLINGS, INPUTS
 from fourtop.presets.values import CardValue
 from fourtop.runtime import progress
 from fourtop.simulation.cards import edit_run_card, run_card_value
 from fourtop.simulation.matrix_elements import build_matrix_elements
-from fourtop.simulation.model import COUPLINGS, couplings_in_use, install_model
+from fourtop.simulation.model import couplings_in_use, install_model
 from fourtop.simulation.programs import FORTRAN_FLAGS, Generators, Workshop
-from fourtop.simulation.recipe import INPUTS, HardRecipe, Recipe, unmatched
+from fourtop.simulation.recipe import HardRecipe, SampleRecipe, unmatched
 from fourtop.simulation.user_model import placeholders
 from fourtop.theory.param_card import ParamCard
 
@@ -49,7 +50,7 @@ class Integral:
 
 
 def build_gridpack(
-    recipe: Recipe,
+    recipe: SampleRecipe,
     generators: Generators,
     shop: Workshop,
     threads: int,
@@ -108,13 +109,13 @@ def _script(hard: HardRecipe, without_jets: HardRecipe | None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _parameters(recipe: Recipe, card: ParamCard) -> ParamCard:
+def _parameters(recipe: SampleRecipe, card: ParamCard) -> ParamCard:
     given = recipe.hard.parameters
     defaults = {name: value for name, value in INPUTS.items() if name in card}
     defaults |= {name: 0 for name in placeholders(recipe) if name in card}
-    defaults |= {name: 0 for name in recipe.hard.varied}
     if "ymt" in card:
         defaults["ymt"] = {name.lower(): given[name] for name in given}.get("mt", INPUTS["MT"])
+    defaults |= {name: 0 for name in recipe.hard.varied}
     is_ours = recipe.hard.model is None
     unused = {name.lower() for name in set(COUPLINGS) - couplings_in_use(recipe) if is_ours}
     for name, value in [*defaults.items(), *given.items()]:
@@ -149,7 +150,12 @@ def _prevent_library_race(output: Path) -> None:
 
 
 def _integrate(
-    recipe: Recipe, hard: HardRecipe, shop: Workshop, name: str, parameters: ParamCard, threads: int
+    recipe: SampleRecipe,
+    hard: HardRecipe,
+    shop: Workshop,
+    name: str,
+    parameters: ParamCard,
+    threads: int,
 ) -> tuple[float, float]:
     output = shop.folder / name
     values: dict[str, CardValue] = {"global_flag": FORTRAN_FLAGS}

@@ -4,17 +4,12 @@ import math
 import shutil
 from pathlib import Path
 
-from fourtop import presets
 from fourtop.errors import ConfigError
-from fourtop.simulation.recipe import Recipe, model_files
-
-# In the order of their codes in data/extension.py.
-COUPLINGS = ("ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm", "Hhat", "xiEven", "xiOdd", "xiA")
-SCALAR_ID = 9000035
-EXTENSION = Path(presets.__file__).with_name("ufo_extension.py")
+from fourtop.presets.model import COUPLINGS, EXTENSION, SCALAR_ID
+from fourtop.simulation.recipe import SampleRecipe, model_files
 
 
-def install_model(recipe: Recipe, madgraph: Path, target: Path) -> None:
+def install_model(recipe: SampleRecipe, madgraph: Path, target: Path) -> None:
     if recipe.hard.model is None:
         _extend_standard_model(recipe, madgraph / "models" / "sm", target)
         return
@@ -24,12 +19,13 @@ def install_model(recipe: Recipe, madgraph: Path, target: Path) -> None:
         shutil.copyfile(file, copy)
 
 
-def couplings_in_use(recipe: Recipe) -> set[str]:
+def couplings_in_use(recipe: SampleRecipe) -> set[str]:
     names = {name.lower() for name, value in recipe.hard.parameters.items() if value}
-    return {name for name in COUPLINGS if name.lower() in names or name in recipe.hard.varied}
+    names |= {name.lower() for name in recipe.hard.varied}
+    return {name for name in COUPLINGS if name.lower() in names}
 
 
-def _extend_standard_model(recipe: Recipe, standard: Path, target: Path) -> None:
+def _extend_standard_model(recipe: SampleRecipe, standard: Path, target: Path) -> None:
     target.mkdir()
     for file in standard.glob("*.py"):
         if file.name not in ("decays.py", "build_restrict.py"):

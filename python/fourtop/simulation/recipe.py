@@ -2,30 +2,20 @@
 
 import difflib
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fourtop.config import SimulatedSample
+from fourtop.config import CoefficientSettings, Plan, SimulatedSample
 from fourtop.config.analysis_file import AnalysisFile
 from fourtop.errors import ConfigError
-from fourtop.presets import processes, weights
+from fourtop.hypotheses import weights
+from fourtop.presets import processes
+from fourtop.presets.conventions import ModelParameter
 from fourtop.presets.detectors import OWN_DETECTORS
 from fourtop.presets.processes import Process
 from fourtop.presets.values import CardValue
-
-# The input scheme of the H-GNN paper, its Eq. 10.
-INPUTS = {
-    "MZ": 91.19,
-    "aEWM1": 132.5,
-    "Gf": 1.1664e-5,
-    "MH": 125,
-    "MT": 173,
-    "aS": 0.13,
-}
-
-# Half the sum of transverse masses. MadGraph's own scale for four tops knows nothing of the
-# scalar's mass, and puts the resonance a quarter above the published cross sections.
-_BY_ROLE = {"scalar": {"dynamical_scale_choice": 3}}
+from fourtop.theory.morphing import choose_generation_point
 
 _SEEDS = 899_999_963  # a prime below the largest seed of MadGraph and of Pythia
 _SEED_STRIDE = 556_230_569
@@ -60,13 +50,14 @@ class ShowerRecipe:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SampleRecipe:
     name: str
     analysis_path: Path
     sample: SimulatedSample
     process: Process
     hard: HardRecipe
     shower: ShowerRecipe
+    by_convention: tuple[str, ...] = ()  # the varied coefficients that the model may name otherwise
 
     @property
     def place(self) -> str:
@@ -77,26 +68,51 @@ class Recipe:
         """Different for every chunk, and for the integration."""
         return 1 + (self.hard.seed + (chunk + 1) * _SEED_STRIDE) % _SEEDS
 
+    def in_terms_of(self, parameters: Mapping[str, ModelParameter]) -> "SampleRecipe":
+        """With the model's parameters in place of these coefficients."""
 
-def make_recipe(file: AnalysisFile, name: str) -> Recipe:
+        def renamed(point: Mapping[str, float]) -> weights.Values:
+            found = {each.name: each.offset for each in parameters.values() if each.offset}
+            for name, value in point.items():
+                each = parameters.get(name, ModelParameter(name))
+                found[each.name] = each.value_at(value) if each != ModelParameter(name) else value
+            return found
+
+        varied = [parameters.get(name, ModelParameter(name)).name for name in self.hard.varied]
+        return replace(
+            self,
+            hard=replace(self.hard, parameters=renamed(self.hard.parameters), varied=varied),
+            shower=replace(self.shower, points=list(map(renamed, self.shower.points))),
+        )
+
+
+def _generation_point(plan: Plan, name: str, varied: list[str]) -> weights.Values:
+    sample = plan.samples[name]
+    if sample.role in weights.PARAMETERS:
+        return weights.generation_point(sample.role, sample.weights)
+    names = (each for each in plan.known_coefficients if each in varied)
+    return choose_generation_point(plan.coefficients_in(name, names))
+
+
+def make_recipe(file: AnalysisFile, name: str) -> SampleRecipe:
     """The files that it names need not be on this machine."""
     sample, common = file.plan.to_simulate[name], file.plan.simulation
     process = processes.find(sample.process)
     varied = list(dict.fromkeys(key for point in sample.weights for key in point))
-    layers = weights.generation_point(sample.role, sample.weights), common.parameters
+    layers = _generation_point(file.plan, name, varied), common.parameters
     # MadGraph ignores the case of a name.
     by_name = {k.lower(): (str(k), v) for x in (*layers, sample.parameters) for k, v in x.items()}
     identity = hashlib.sha256(f"{common.seed} {name}".encode()).digest()
     hard = HardRecipe(
-        lines=process.with_jets(sample.extra_jets),
-        unmatched_lines=list(process.lines) if sample.extra_jets else None,
+        lines=process.with_jets(sample.extra_jets, bool(varied)),
+        unmatched_lines=process.with_jets(0, bool(varied)) if sample.extra_jets else None,
         model=file.beside(sample.model) if sample.model else None,
         restriction=sample.restriction or process.restriction,
         parameters=dict(by_name.values()),
         varied=list(varied),
         energy=common.energy,
         matching_scale=sample.matching_scale,
-        run_card={**process.run_card, **_BY_ROLE.get(sample.role, {}), **sample.run_card},
+        run_card={**process.run_card, **weights.RUN_CARDS.get(sample.role, {}), **sample.run_card},
         vetoes_tops=process.vetoes_tops,
         seed=1 + int.from_bytes(identity[:8]) % _SEEDS,
     )
@@ -112,7 +128,13 @@ def make_recipe(file: AnalysisFile, name: str) -> Recipe:
         detector,
         {str(ours): theirs for ours, theirs in common.branches.items()},
     )
-    return Recipe(name, file.path, sample, process, hard, shower)
+    declared = {
+        each: file.plan.coefficients.get(each, CoefficientSettings()).in_the_model(each)
+        for each in varied
+    }
+    by_convention = tuple(each for each, parameter in declared.items() if not parameter)
+    recipe = SampleRecipe(name, file.path, sample, process, hard, shower, by_convention)
+    return recipe.in_terms_of({each: found for each, found in declared.items() if found})
 
 
 def unmatched(hard: HardRecipe) -> HardRecipe | None:
@@ -121,7 +143,7 @@ def unmatched(hard: HardRecipe) -> HardRecipe | None:
     return replace(hard, lines=hard.unmatched_lines, unmatched_lines=None)
 
 
-def model_files(recipe: Recipe) -> list[Path]:
+def model_files(recipe: SampleRecipe) -> list[Path]:
     """Those of the user's UFO model. Its cached pickles are left behind."""
     folder = recipe.hard.model
     if folder is None:

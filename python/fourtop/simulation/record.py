@@ -4,14 +4,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fourtop.config import DELPHES, SAME_SIGN_BOUNDS, Sample, SimulatedSample
+from fourtop.config import DELPHES, Sample, SimulatedSample
+from fourtop.config.samples import AnySample
 from fourtop.errors import GeneratorError
 from fourtop.presets.detectors import complete_for
-from fourtop.presets.processes import FOUR_TOPS_NLO
-from fourtop.presets.weights import SCALE_FACTORS
+from fourtop.presets.model import SCALE_FACTORS
+from fourtop.presets.selections import SAME_SIGN_BOUNDS
 from fourtop.simulation.chunk import Chunk
 from fourtop.simulation.gridpack import Integral
-from fourtop.simulation.recipe import Recipe
+from fourtop.simulation.recipe import SampleRecipe
 from fourtop.storage import formats
 
 _NLO_ENERGY = 13_000
@@ -19,7 +20,7 @@ _NLO_ENERGY = 13_000
 
 def write_record(
     path: Path,
-    recipe: Recipe,
+    recipe: SampleRecipe,
     integral: Integral,
     chunks: dict[str, Chunk],
     cards: list[str],
@@ -47,7 +48,7 @@ def write_record(
         "k_factor": _default_k_factor(recipe, cross_section),
         "filter_efficiency": min(total("sum_of_weights") / (survival * total("hard_signs")), 1),
         "sum_of_weights": total("sum_of_weights"),
-        "weights": recipe.shower.points,
+        "weights": recipe.sample.weights,
         "scale_weights": SCALE_FACTORS,
         "files": list(chunks),
         "events": round(total("stored_events")),
@@ -69,12 +70,12 @@ def write_record(
     path.write_text(formats.dumps("sample", content, indent=1) + "\n")
 
 
-def _default_k_factor(recipe: Recipe, cross_section: float) -> float:
-    """SM four tops get the NLO total. Their variants keep the SM's ratio to it."""
+def _default_k_factor(recipe: SampleRecipe, cross_section: float) -> float:
+    """An SM sample gets the NLO total, where we have it. Its variants keep the ratio to that."""
     hard = recipe.hard
     is_standard = not (hard.parameters or hard.varied or hard.model) and hard.energy == _NLO_ENERGY
-    if recipe.process.name == "tttt" and is_standard and not hard.run_card:
-        return FOUR_TOPS_NLO / cross_section
+    if recipe.process.nlo_cross_section and is_standard and not hard.run_card:
+        return recipe.process.nlo_cross_section / cross_section
     return recipe.process.k_factor
 
 
@@ -84,10 +85,9 @@ def read_record(path: Path, asked: SimulatedSample) -> Sample:
     keys = "cross_section", "k_factor", "filter_efficiency", "sum_of_weights"
     regions = SAME_SIGN_BOUNDS if record["decays"] == "same-sign" else {}
     return Sample.model_validate(
-        {key: record[key] for key in (*keys, "weights", "scale_weights")}
+        {key: record[key] for key in (*keys, "scale_weights")}
+        | {key: getattr(asked, key) for key in AnySample.model_fields if key != "coefficients"}
         | {
-            "role": asked.role,
-            "scales_like_tth": asked.scales_like_tth,
             "files": record["files"],
             "input": DELPHES,
             "filter": regions | record["filter"],

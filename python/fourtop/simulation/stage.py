@@ -15,11 +15,11 @@ from fourtop.presets.detectors import detector_cards, with_sourced_cards
 from fourtop.runtime import progress
 from fourtop.runtime.cluster import Cluster
 from fourtop.simulation import cards, gridpack
-from fourtop.simulation.chunk import FAILED_LOG, Chunk, Order, check_detector
+from fourtop.simulation.chunk import FAILED_LOG, Chunk, ChunkOrder, check_detector
 from fourtop.simulation.programs import Generators, Workshop, workshop
-from fourtop.simulation.recipe import Recipe, model_files
+from fourtop.simulation.recipe import SampleRecipe, model_files
 from fourtop.simulation.record import write_record
-from fourtop.simulation.user_model import placeholders, require_our_convention
+from fourtop.simulation.user_model import for_its_model, placeholders
 from fourtop.storage.code_versions import file_digest
 from fourtop.storage.run_folder import RunFolder, Step
 
@@ -27,17 +27,17 @@ REVISION = 1
 """Stands for the code in the stamps of integrations and chunks, so that no upgrade costs users
 their events unless it must. Raise it when the same recipe comes to give other events."""
 
-_Job = tuple[Order, Callable[[bytes, Chunk], None]]
+_Job = tuple[ChunkOrder, Callable[[bytes, Chunk], None]]
 """A chunk to make, and what keeps it."""
 
 
-def record_step(recipe: Recipe) -> Step:
+def record_step(recipe: SampleRecipe) -> Step:
     """What later stages know of a sample. They may run where there are no generators or trees."""
     settings = [_plain(recipe), recipe.sample.events, recipe.sample.k_factor]
     return Step("simulate", recipe.name, settings, None, [f"samples/{recipe.name}/sample.json"])
 
 
-def _plain(recipe: Recipe) -> list[dict[str, object]]:
+def _plain(recipe: SampleRecipe) -> list[dict[str, object]]:
     """Files go by their names here, and by their contents among a step's inputs."""
     hard, shower = (
         {key: value.name if isinstance(value, Path) else value for key, value in asdict(x).items()}
@@ -49,7 +49,7 @@ def _plain(recipe: Recipe) -> list[dict[str, object]]:
 
 
 def simulate(
-    recipes: Sequence[Recipe],
+    recipes: Sequence[SampleRecipe],
     generators: Generators,
     folder: RunFolder,
     chunk_events: int,
@@ -76,7 +76,10 @@ def simulate(
 
 
 def _run_on(cluster: Cluster, jobs: list[_Job], report: progress.Report) -> None:
-    fill, orders = functools.partial(Order.fill, cancel=cluster.stop), [order for order, _ in jobs]
+    fill, orders = (
+        functools.partial(ChunkOrder.fill, cancel=cluster.stop),
+        [order for order, _ in jobs],
+    )
     for count, (index, made) in enumerate(cluster.map(fill, orders), start=1):
         jobs[index][1](*made)
         report(count / len(jobs))
@@ -108,12 +111,11 @@ def _run_together(jobs: list[_Job], threads: int, report: progress.Report) -> No
 
 
 class _SampleWork:
-    def __init__(self, recipe: Recipe, generators: Generators, folder: RunFolder) -> None:
+    def __init__(self, recipe: SampleRecipe, generators: Generators, folder: RunFolder) -> None:
+        self._record_step, recipe = record_step(recipe), for_its_model(recipe, generators.madgraph)
         self._recipe, self._generators, self._folder = recipe, generators, folder
         self._home = f"samples/{recipe.name}"
         self._model = [generators.versions["madgraph"], *map(file_digest, model_files(recipe))]
-        if recipe.hard.model:
-            require_our_convention(recipe)
         self._placeholders = placeholders(recipe)
         self._model += self._placeholders
         card, *own_cards = detector_cards(recipe.shower.detector, generators.stock_cards)
@@ -181,9 +183,9 @@ class _SampleWork:
             target = staging / self._home / "madgraph"
             gridpack.build_gridpack(self._recipe, self._generators, shop, threads, target, report)
 
-    def order(self, index: int, events: int) -> Order:
+    def order(self, index: int, events: int) -> ChunkOrder:
         home = (self._folder.path / self._home).absolute()
-        return Order(self._recipe, self._generators, home, events, self._recipe.seed(index))
+        return ChunkOrder(self._recipe, self._generators, home, events, self._recipe.seed(index))
 
     def keep(self, index: int, tree: bytes, chunk: Chunk) -> None:
         step = self._chunk_step(index)
@@ -195,7 +197,7 @@ class _SampleWork:
         recipe, home = self._recipe, self._folder.path / self._home
         steps = [self._chunk_step(index) for index in range(n_chunks)]
         copies = {f"delphes/{i}-{card.name}": card for i, card in enumerate(self._detector_cards)}
-        step = record_step(recipe)
+        step = self._record_step
         step = replace(
             step,
             inputs=list(map(self._folder.output_digests, steps)),

@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
 
 from fourtop.errors import ConfigError
 from fourtop.presets import conventions
-from fourtop.simulation.recipe import Recipe
-from fourtop.theory.coefficients import COEFFICIENTS
+from fourtop.simulation.recipe import SampleRecipe
 from fourtop.theory.param_card import ParamCard
 
 _FIELD = re.compile(r"""\b(name|value|lhablock|lhacode)\s*=\s*['"\[]?\s*([\w.+\-, ]*\w\.?)""")
 _STANDARD_BLOCKS = "MASS", "DECAY", "YUKAWA", "SMINPUTS", "CKMBLOCK", "WOLFENSTEIN"
 
 
-def _defaults(recipe: Recipe) -> ParamCard:
+def _defaults(recipe: SampleRecipe) -> ParamCard:
     """Of the external parameters in parameters.py."""
     path = recipe.hard.model and recipe.hard.model / "parameters.py"
     text = path.read_text(errors="replace") if path and path.is_file() else ""
@@ -26,12 +27,12 @@ def _defaults(recipe: Recipe) -> ParamCard:
     return ParamCard("\n".join(lines))
 
 
-def _restriction(recipe: Recipe) -> ParamCard:
+def _restriction(recipe: SampleRecipe) -> ParamCard:
     path = recipe.hard.model and recipe.hard.model / f"restrict_{recipe.hard.restriction}.dat"
     return ParamCard(path.read_text(errors="replace") if path and path.is_file() else "")
 
 
-def placeholders(recipe: Recipe) -> list[str]:
+def placeholders(recipe: SampleRecipe) -> list[str]:
     """The couplings that are on only so that MadGraph keeps their vertices, and so must be zeroed.
 
     They are the operators of the SMEFT models that we know, and any other parameter that is zero
@@ -57,23 +58,23 @@ def placeholders(recipe: Recipe) -> list[str]:
     return found
 
 
-def require_our_convention(recipe: Recipe) -> None:
-    """The sample's points are set by name, so the model must mean by each name what we do."""
+def for_its_model(recipe: SampleRecipe, madgraph: Path) -> SampleRecipe:
+    """With the model's folder found, and our coefficients in its own convention."""
+    if not (folder := recipe.hard.model):
+        return recipe
+    if not folder.exists() and (stock := madgraph / "models" / str(recipe.sample.model)).is_dir():
+        recipe = replace(recipe, hard=replace(recipe.hard, model=stock))
+
     defaults, restriction = _defaults(recipe), _restriction(recipe)
+    values = {name: card[name] for card in (defaults, restriction) for name in card}
+    values |= {name.lower(): value for name, value in recipe.hard.parameters.items()}
     convention = conventions.convention_of(defaults)
-    given = {name.lower(): value for name, value in recipe.hard.parameters.items()}
-    for name in (name for name in COEFFICIENTS if name in recipe.hard.varied):
-        if convention is None:
-            is_ours = name not in defaults or defaults.spelling(name) == name
-        else:
-            cutoff = convention.cutoff or ""
-            card = restriction if cutoff in restriction else defaults
-            values = {cutoff: card[cutoff]} if cutoff in card else {}
-            is_ours = convention.convert(values | given | {name.lower(): 1}).get(name) == 1
-        if not is_ours:
-            model = convention.model if convention else "the model"
+    known = convention.parameters(values) if convention else {}
+    for name in (name for name in recipe.by_convention if name not in known):
+        if convention or (name in defaults and defaults.spelling(name) != name):
             raise ConfigError(
-                f"{recipe.place}.weights: {model} does not have {name} as SMEFTsim's top models do "
-                "at Λ = 1 TeV; use one of those or ours, or make the events yourself and give "
-                "`weights_from`, which converts them"
+                f"{recipe.place}: {convention.model if convention else 'the model'} does not have "
+                f"{name} as SMEFTsim's top models do; say what it is there with `parameter` and "
+                f"`factor` in [coefficients.{name}], or choose other `coefficients`"
             )
+    return recipe.in_terms_of({n: known[n] for n in recipe.by_convention if n in known})

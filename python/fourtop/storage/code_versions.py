@@ -5,7 +5,7 @@ import hashlib
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
-_SOURCES = {".py", ".C", ".h", ".html", ".tcl", ".mk", ".f"}
+_SOURCES = {".py", ".C", ".h", ".html", ".tcl", ".mk", ".f", ".toml"}
 
 # What cannot change a stage's outputs. Anything that is not listed counts, a new file too.
 _DRAWING = ("macros/", "output/report/")

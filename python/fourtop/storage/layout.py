@@ -6,9 +6,13 @@ AXIS = "axis"  # among the models and the scores
 
 # The variants of the events that a model scores.
 NOMINAL, DATA = "", "data"
-JET_SHIFTS = {"jets-up": 1, "jets-down": -1}
 
 DATA_EVENTS = "events/observed/data.root"
+
+
+def shifted(variation: str | None, sign: int) -> str:
+    """The variant for one side of the user's variation of objects, or else of the jet scale."""
+    return f"{f'objects/{variation}' if variation else 'jets'}-{'up' if sign > 0 else 'down'}"
 
 
 def at_mass(name: str, mass: float) -> str:

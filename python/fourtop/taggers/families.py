@@ -27,7 +27,7 @@ from fourtop.training.device_trainer import DeviceTrainer
 from fourtop.training.trainer import Examples, Trainer
 
 if TYPE_CHECKING:
-    from fourtop.taggers.forest import Forest, Table
+    from fourtop.taggers.forest import Forest, Variables
 
 Rows = NDArray[np.int64]
 Baseline = ParticleTransformer | SPANet | EdgeConv
@@ -117,7 +117,7 @@ class CloudNetworks(_Networks):
 
 
 class Forests:
-    def inputs(self, events: Events, cuts: Cuts, radii: Hypergraph) -> "Table":
+    def inputs(self, events: Events, cuts: Cuts, radii: Hypergraph) -> "Variables":
         graphs = HypergraphNetworks(invariant=True).inputs(events, cuts, radii)
         return np.column_stack(list(variables(_clouds(events, cuts), graphs).values()))
 
@@ -126,10 +126,10 @@ class Forests:
 
         return Forest()
 
-    def fit(self, model: "Forest", examples: "Examples[Table]", task: loop.Task) -> History:
+    def fit(self, model: "Forest", examples: "Examples[Variables]", task: loop.Task) -> History:
         return model.fit(examples, task)
 
-    def logits(self, model: "Forest", inputs: "Table", rows: Rows) -> NDArray[np.floating]:
+    def logits(self, model: "Forest", inputs: "Variables", rows: Rows) -> NDArray[np.floating]:
         return model.logits(inputs[rows]) if len(rows) else np.empty(0)
 
     def count_parameters(self, model: "Forest") -> int:

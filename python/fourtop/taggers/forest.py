@@ -13,7 +13,7 @@ from fourtop.training.checkpoints import History
 from fourtop.training.loop import Task
 from fourtop.training.trainer import Examples
 
-Table = NDArray[np.float32]
+Variables = NDArray[np.float32]
 
 _ROW_SHARE = 0.5
 _LEAF_WEIGHT_MIN = 5.0
@@ -39,10 +39,10 @@ class Forest(nn.Module):
     def count_nodes(self) -> int:
         return sum(tree.count("\n") for tree in self._booster().get_dump())
 
-    def logits(self, table: Table) -> NDArray[np.floating]:
+    def logits(self, table: Variables) -> NDArray[np.floating]:
         return np.asarray(self._booster().inplace_predict(table, predict_type="margin"))
 
-    def fit(self, examples: Examples[Table], task: Task) -> History:
+    def fit(self, examples: Examples[Variables], task: Task) -> History:
         """A forest takes seconds to grow, so it has a checkpoint only when whole."""
         history, stored = task.checkpoint.load()
         if history.finished:

@@ -1,43 +1,34 @@
-"""The parameters of weights. Wilson coefficients are C/Λ² in TeV⁻², with SMEFTsim's names."""
+"""A coefficient is any parameter that is zero in the SM, and in which rates are polynomials."""
 
-from collections.abc import Mapping
-from typing import Literal
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
-Coefficient = Literal["ctt", "cQQ1", "cQt1", "cQt8", "ctHRe", "ctHIm"]
-CONTACT: tuple[Coefficient, ...] = ("ctt", "cQQ1", "cQt1", "cQt8")
-YUKAWA: tuple[Coefficient, Coefficient] = ("ctHRe", "ctHIm")
-COEFFICIENTS = (*CONTACT, *YUKAWA)
+REACH = 16 * math.pi**2  # A coupling that is this many times its natural size is not perturbative.
 
-Parameter = Literal[Coefficient, "Hhat", "MS", "WS", "xiEven", "xiA"]
-PARAMETERS: dict[str, tuple[Parameter, ...]] = {
-    "morphing": COEFFICIENTS,
-    "hhat": ("Hhat",),
-    "scalar": ("MS", "WS", "xiEven", "xiA"),
-}
-"""By the role of a sample."""
-
-Point = Mapping[Parameter, float]
+Point = Mapping[str, float]
 """Parameters that are left out are zero."""
 
-YUKAWA_SHIFT = 0.061  # v³ / (√2 m_t), in TeV²
-_CP_ODD_TTH_RATE = 0.44
+
+@dataclass(frozen=True)
+class Coefficient:
+    """The keys of [coefficients.NAME], with the defaults filled in."""
+
+    name: str
+    power: int = 2  # the highest in the rate
+    step: float = 1.0  # a value that changes the rate markedly
+    reach: float = REACH  # of a scan, to either side
+    changes_shape: bool = True
+    mirror: float | None = None  # the value at which the coupling that it shifts vanishes
+    group: str = ""
+    label: str = ""
+    unit: str = ""
 
 
-def coefficients_in(point: Point) -> list[Coefficient]:
-    return [name for name in point if name in COEFFICIENTS]
+def moved_by(points: Iterable[Point]) -> list[str]:
+    """The parameters that are not zero at some point, in the order in which they first come."""
+    return list(dict.fromkeys(name for point in points for name in point if point[name]))
 
 
-def degree(coefficient: Coefficient) -> int:
-    """The power to which it enters the four-top rate. Higgs exchange has two Yukawa vertices."""
-    return 2 if coefficient in CONTACT else 4
-
-
-def yukawa(point: Point) -> tuple[float, float]:
-    """The CP-even and CP-odd top couplings, a_t = 1 − 0.061 ctHRe and b_t = −0.061 ctHIm."""
-    return 1 - YUKAWA_SHIFT * point.get("ctHRe", 0), -YUKAWA_SHIFT * point.get("ctHIm", 0)
-
-
-def tth_scale(point: Point) -> float:
-    """The ttH rate over its SM value, a_t² + 0.44 b_t²."""
-    even, odd = yukawa(point)
-    return even**2 + _CP_ODD_TTH_RATE * odd**2
+def describe(point: Point) -> str:
+    return ", ".join(f"{name} = {value:g}" for name, value in point.items()) or "the SM point"

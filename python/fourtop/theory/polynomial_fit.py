@@ -8,6 +8,7 @@ Floats = NDArray[np.float64]
 _RANK_TOLERANCE = 1e-10
 _SPAN_TOLERANCE = 1e-7
 _MISFIT_MAX = 0.01
+_NOISE_MAX = 1e-3  # of each weight
 
 
 class PolynomialFit:
@@ -24,11 +25,17 @@ class PolynomialFit:
         """The factors on the points' weights that give these terms; None if the points cannot."""
         wanted = np.asarray(terms) / self._scales
         mixture: Floats = wanted @ self._inverse
-        miss = np.abs(mixture @ self._design - wanted).max()
-        return None if miss > _SPAN_TOLERANCE * np.abs(wanted).max() else mixture
+        miss = np.abs(mixture @ self._design - wanted).max(axis=-1)
+        return None if np.any(miss > _SPAN_TOLERANCE * np.abs(wanted).max(axis=-1)) else mixture
 
     def misfit(self, weights: Floats) -> int | None:
         """The point that most contradicts the rest, if spare ones do. An event is a row."""
-        misfit = np.abs(weights @ (self._design @ self._inverse) - weights).sum(axis=0)
-        excess = misfit - _MISFIT_MAX * np.abs(weights).sum(axis=0)
+        residuals, sizes = (
+            np.eye(len(self._design)) - self._design @ self._inverse,
+            np.abs(weights).sum(axis=0),
+        )
+        # The fit bends to a far point. Its residual over the diagonal is its miss of the others' fit.
+        allowed = (_MISFIT_MAX * np.diag(residuals) + _SPAN_TOLERANCE) * sizes
+        allowed += _NOISE_MAX * np.abs(residuals) @ sizes
+        excess = np.abs(weights @ residuals).sum(axis=0) - allowed
         return int(np.argmax(excess)) if np.any(excess > 0) else None

@@ -1,16 +1,21 @@
-"""The monomials, in some of the Wilson coefficients, that a four-top rate can have."""
+"""The monomials that a rate can have, and rates that are written out as polynomials."""
 
+import functools
 import itertools
-from collections.abc import Callable, Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fourtop.theory.coefficients import CONTACT, Coefficient, Point, degree
+from fourtop.errors import MorphingError
+from fourtop.theory.coefficients import Coefficient, Point
 
 Floats = NDArray[np.float64]
-
-_YUKAWA_STEP = 10.0
+Scaling = Mapping[str, float]
+"""A rate over its SM value is 1 plus these terms, which are named as "a", "a*b" and "a^2"."""
+_TERMS_MAX = 10_000
 
 
 def monomials(exponents: NDArray[np.int64], values: ArrayLike) -> Floats:
@@ -18,23 +23,84 @@ def monomials(exponents: NDArray[np.int64], values: ArrayLike) -> Floats:
     return np.asarray(np.prod(np.asarray(values, float)[..., None, :] ** exponents, axis=-1))
 
 
-class Basis:
-    """The constant comes first. A polynomial is fixed by its values at `points`.
+def powers_in(term: str) -> Counter[str]:
+    """The power of each coefficient in a term of a `Scaling`.
 
-    >>> Basis(["ctt"]).coefficients_of(lambda point: (1 + 3 * point["ctt"]) ** 2).round(9)
+    >>> dict(powers_in("a^2 * b"))
+    {'a': 2, 'b': 1}
+    """
+    powers: Counter[str] = Counter()
+    for name, _, power in (factor.partition("^") for factor in term.split("*")):
+        powers[name.strip()] += int(power or 1)
+    return powers
+
+
+def names_in(scaling: Scaling) -> list[str]:
+    return list(dict.fromkeys(name for term in scaling for name in powers_in(term)))
+
+
+def scale_at(scaling: Scaling, point: Point) -> float:
+    """The rate over its SM value.
+
+    >>> scale_at({"a": 2, "a^2": 1, "a*b": 5}, {"a": 3})
+    16
+    """
+    return 1 + sum(
+        factor * math.prod(point.get(name, 0) ** power for name, power in powers_in(term).items())
+        for term, factor in scaling.items()
+    )
+
+
+def _exponents(costs: Sequence[int], budget: int) -> Iterator[tuple[int, ...]]:
+    if not costs or budget < min(costs):
+        yield (0,) * len(costs)
+        return
+    for first in range(budget // costs[0] + 1):
+        yield from ((first, *rest) for rest in _exponents(costs[1:], budget - first * costs[0]))
+
+
+class Basis:
+    """The monomials in which the exponents, each over its coefficient's power, sum to 1 at most.
+
+    The constant comes first. A polynomial is fixed by its values at `points`.
+
+    >>> basis = Basis([Coefficient("c")])
+    >>> (basis.lagrange @ [(1 + 3 * point.get("c", 0)) ** 2 for point in basis.points]).round(9)
     array([1., 6., 9.])
     """
 
-    def __init__(self, names: Sequence[Coefficient]) -> None:
-        degrees = [degree(name) for name in names]
-        candidates = itertools.product(*(range(d + 1) for d in degrees))
-        kept = sorted((e for e in candidates if np.divide(e, degrees).sum() <= 1), key=sum)
-        self.exponents = np.array(kept, dtype=np.int64)
-        values = self.exponents * [1.0 if name in CONTACT else _YUKAWA_STEP for name in names]
-        self.points: list[Point] = [dict(zip(names, row, strict=True)) for row in values.tolist()]
-        # Column p is the polynomial that is 1 at point p, and 0 at the others.
-        self.lagrange: Floats = np.linalg.inv(monomials(self.exponents, values)).astype(float)
+    def __init__(self, coefficients: Sequence[Coefficient]) -> None:
+        self.names = tuple(each.name for each in coefficients)
+        self._steps = [abs(each.step) for each in coefficients]
+        whole = math.lcm(*(each.power for each in coefficients))
+        every = _exponents([whole // each.power for each in coefficients], whole)
+        if len(kept := list(itertools.islice(every, _TERMS_MAX + 1))) > _TERMS_MAX:
+            raise MorphingError(
+                f"{len(coefficients)} coefficients give over {_TERMS_MAX:,} terms; take fewer"
+            )
+        self.exponents = np.array(sorted(kept[::-1], key=sum), dtype=np.int64)
 
-    def coefficients_of(self, function: Callable[[Point], ArrayLike]) -> Floats:
-        """The first index is the monomial's."""
-        return np.tensordot(self.lagrange, np.array(list(map(function, self.points))), axes=1)
+    @property
+    def _values(self) -> Floats:
+        """The exponents 0, 1, 2, 3 and 4 stand for 0, 1, −1, 2 and −2 steps."""
+        nodes = (self.exponents + 1) // 2 * np.where(self.exponents % 2, 1.0, -1.0)
+        return np.asarray(nodes * self._steps)
+
+    @property
+    def points(self) -> list[dict[str, float]]:
+        rows = (zip(self.names, row, strict=True) for row in self._values.tolist())
+        return [{name: value for name, value in row if value} for row in rows]
+
+    @functools.cached_property
+    def lagrange(self) -> Floats:
+        """Column p is the polynomial that is 1 at point p, and 0 at the others."""
+        return np.linalg.inv(monomials(self.exponents, self._values)).astype(float)
+
+    def terms_of(self, scaling: Scaling) -> Floats:
+        """A factor for each monomial, with all other coefficients at zero."""
+        found = np.zeros(len(self.exponents))
+        found[0] = 1
+        for term, factor in scaling.items():
+            if (powers := powers_in(term)).keys() <= set(self.names):
+                found[np.all(self.exponents == [powers[n] for n in self.names], axis=1)] += factor
+        return found

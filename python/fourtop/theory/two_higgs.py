@@ -4,10 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fourtop.theory.scalar import TOP_MASS, Parity, ScalarMorphing, pair_width
+from fourtop.theory.scalar import TOP_MASS, Parity, pair_width
 
 Z_MASS, TAU_MASS = 91.19, 1.777
 _B_MASS_AT_Z, _ALPHA_S_AT_Z = 2.86, 0.118
@@ -71,17 +68,3 @@ class AlignedPoint:
 
     def branching_ratios(self, scalar: str) -> dict[str, float]:
         return {key: part / self.width(scalar) for key, part in self.partial_widths(scalar).items()}
-
-    def change(self, morphing: ScalarMorphing, scalars: str) -> NDArray[np.float64] | None:
-        """Of the four-top rate, by "H", "A" or "HA". None if the points lack so large a width."""
-        widths = {scalar: self.width(scalar) / self.mass for scalar in scalars}
-        if not all(morphing.covers(self.mass, width) for width in widths.values()):
-            return None
-        terms = [
-            morphing.terms(SCALARS[scalar], self.mass, width).at(self.coupling(scalar))
-            for scalar, width in widths.items()
-        ]
-        if len(scalars) == 2:
-            cross = morphing.cross_term(self.mass, sum(widths.values()) / 2)
-            terms.append((self.coupling("H") * self.coupling("A")) ** 2 * cross)
-        return np.asarray(np.sum(terms, axis=0))

@@ -34,7 +34,7 @@ class Design(Table):
     def of(cls, plan: Plan, tagger: Tagger, shape: Shape, by_region: bool = False) -> Self:
         return cls(
             tagger=tagger,
-            selection=plan.selection,
+            selection=plan.selection.without_bins(),
             hypergraph=plan.hypergraph,
             network=shape,
             split=plan.split.model_copy(update={"by_region": by_region}),
@@ -42,8 +42,8 @@ class Design(Table):
 
     @property
     def channels(self) -> list[str]:
-        """The regions, if each has its own models."""
-        return self.selection.region_names if self.split.by_region else []
+        """The signal regions, if each has its own models."""
+        return self.selection.signal_regions if self.split.by_region else []
 
     @property
     def n_folds(self) -> int:
@@ -52,7 +52,7 @@ class Design(Table):
     def folds(self, events: Events) -> Folds:
         channels = np.zeros(len(events), np.int32)
         if self.channels:
-            channels = _core.summarise(events, self.selection.selection())["region"]
+            channels = _core.summarise(events, self.selection.selection())["signal_region"]
         return Folds(events.keys, self.split, channels)
 
     @property

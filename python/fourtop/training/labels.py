@@ -37,13 +37,25 @@ class Labelled:
             Events.concatenate([sample.events for sample in labelled]),
             np.concatenate([sample.weights for sample in labelled]),
             np.concatenate([np.full(len(s.events), s.role == "signal") for s in labelled]),
-            np.concatenate([sample.summary["region"] * bool(channels) for sample in labelled]),
+            np.concatenate(
+                [sample.summary["signal_region"] * bool(channels) for sample in labelled]
+            ),
         )
 
     def targets(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The labels, and the weights in the loss."""
         weights = loss_weights(self.samples, self.is_signal, self.channels)
         return self.is_signal.astype(np.float32), weights
+
+
+@dataclass(frozen=True)
+class Densities:
+    """Each event's share of new physics and of the SM, for a network that learns their ratio."""
+
+    events: Events
+    new: NDArray[np.float64]
+    standard: NDArray[np.float64]
+    masses: NDArray[np.float64] | None = None  # for a network that reads one
 
 
 def loss_weights(
@@ -63,14 +75,19 @@ def by_size(weights: NDArray[np.float64]) -> NDArray[np.float64]:
     return sizes * (abs(weights.sum()) / sizes.sum()) if sizes.any() else sizes
 
 
+def shares(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    sizes = by_size(weights)
+    return sizes / float(sizes.sum())
+
+
 def require_enough(
     samples: list[SelectedSample], split: Split, channels: Sequence[str] = ()
 ) -> None:
-    """The samples have one role."""
+    """The samples are taken together."""
     names = ", ".join(f"samples.{sample.name}" for sample in samples)
     keys = np.concatenate([sample.events.keys for sample in samples])
     weights = np.concatenate([sample.weights for sample in samples])
-    regions = np.concatenate([sample.summary["region"] for sample in samples])
+    regions = np.concatenate([sample.summary["signal_region"] for sample in samples])
     parts = {f" of {name}": regions == index for index, name in enumerate(channels)}
     for where, chosen in (parts or {"": regions >= 0}).items():
         if are_too_few(keys[chosen], split):

@@ -1,6 +1,7 @@
-"""Everything that the likelihood gives on one data set."""
+"""Everything that the likelihood says of the coefficients, on one data set."""
 
 import functools
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,41 +11,54 @@ from numpy.typing import NDArray
 from fourtop.config import Analysis
 from fourtop.hypotheses.smeft import yukawa
 from fourtop.inference import toys
-from fourtop.inference.intervals import THRESHOLDS, Threshold, threshold_at
+from fourtop.inference.intervals import THRESHOLDS, Thresholds
 from fourtop.inference.likelihood import Likelihood
-from fourtop.inference.limits import Finder, Limit, Limits, Plane, Profile, groups, planes
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.limits import Limit, LimitFinder, Limits, Plane, Profile, groups
+from fourtop.inference.morphing_events import MorphingEvents
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.templates import Templates
-from fourtop.theory.coefficients import COEFFICIENTS, YUKAWA, YUKAWA_SHIFT, Coefficient
-from fourtop.theory.morphing import Morphing
+from fourtop.presets.coefficients import YUKAWA
 
 Floats = NDArray[np.float64]
-Thresholds = Mapping[int, Threshold]
-
 _FOR_THRESHOLDS, _FOR_COVERAGE, _FOR_BANDS = range(3)
+_PAIRED_MAX = 5
 
 
-def determined_planes(analysis: Analysis) -> list[Plane]:
-    points = analysis.points("morphing")
-    return [pair for pair in planes(analysis.coefficients) if Morphing(points).determines(pair)]
+def asked_planes(analysis: Analysis) -> list[Plane]:
+    """By default, each pair of one power, unless there are many."""
+    if analysis.fit.planes is not None:
+        return [(x, y) for x, y in analysis.fit.planes]
+    kinds: dict[int, list[str]] = {}
+    for name in (name for name in analysis.known_coefficients if name in analysis.scanned):
+        kinds.setdefault(analysis.coefficient(name).power, []).append(name)
+    few = (names for _, names in sorted(kinds.items()) if len(names) <= _PAIRED_MAX)
+    return [pair for names in few for pair in itertools.combinations(names, 2)]
+
+
+def determined_planes(analysis: Analysis, templates: Templates) -> list[Plane]:
+    return list(filter(templates.determines, asked_planes(analysis)))
 
 
 @dataclass(frozen=True)
 class Experiment:
     analysis: Analysis
     templates: Templates
-    finder: Finder
+    finder: LimitFinder
     luminosity: float
     counts: Floats | None  # None for Asimov data
     threads: int
     measures_coverage: bool = False
-    errors_of: Callable[[Floats], Floats] | None = None  # each bin's, for a mixture of the points
+    events: MorphingEvents | None = None
 
     def methods(self) -> dict[str, Limits]:
         """`likelihood` is the default. Contours, `profiled` and `wilks` have Wilks' thresholds."""
-        names, pairs = self.analysis.coefficients, determined_planes(self.analysis)
-        default = self._with_planes(names, pairs, lambda model: model, self.counts is None)
+        templates, names = self.templates, self.analysis.scanned
+        pairs = determined_planes(self.analysis, templates)
+        default = self._with_planes(names, pairs, has_bands=self.counts is None)
         wilks = names if self.analysis.fit.thresholds == "toys" else []
+        shared = [
+            n for n in names if len(set(map(templates.is_signal, templates.changed_by(n)))) > 1
+        ]
         methods = {
             "likelihood": default,
             "wilks": Limits(
@@ -52,46 +66,47 @@ class Experiment:
             ),
             "profiled": Limits(self._profiled(default.intervals)),
             "linear": Limits({name: self._linear(name) for name in names}),
+            "four_tops_alone": self._with_planes(
+                shared, [pair for pair in pairs if set(pair) <= set(shared)], of_signals_alone=True
+            ),
         }
-        if self.analysis.tth_samples:
-            methods["four_tops_alone"] = self._with_planes(
-                [name for name in names if name in YUKAWA],
-                [pair for pair in pairs if pair == YUKAWA],
-                SignalModel.without_tth,
-            )
         return {name: limits for name, limits in methods.items() if limits.intervals}
 
     def each_alone(self) -> Limits:
-        return self._with_planes(self.analysis.coefficients, [], lambda model: model)
+        return self._with_planes(self.analysis.scanned, [])
 
-    def _model(self, *names: Coefficient) -> SignalModel:
-        return SignalModel.of(self.templates, names)
+    def _model(self, *names: str) -> RateModel:
+        return RateModel.of(self.templates, names)
 
-    def _of(self, model: SignalModel) -> Likelihood:
+    def _of(self, model: RateModel) -> Likelihood:
         return Likelihood(self.templates, model, self.luminosity, self.counts, self.threads)
 
     def _with_planes(
         self,
-        names: Sequence[Coefficient],
+        names: Sequence[str],
         pairs: list[Plane],
-        varied: Callable[[SignalModel], SignalModel],
+        of_signals_alone: bool = False,
         has_bands: bool = False,
     ) -> Limits:
-        each = {name: self._of(varied(self._model(name))) for name in names}
+        def likelihood(model: RateModel) -> Likelihood:
+            return self._of(model.of_signals_alone(self.templates) if of_signals_alone else model)
+
+        each = {name: likelihood(self._model(name)) for name in names}
         polar, squared, adjustments = None, None, {}
-        if YUKAWA in determined_planes(self.analysis):
-            polar = self._of(varied(yukawa.PolarModel.of_coupling(self.templates)))
+        if set(YUKAWA) <= set(names) and (model := yukawa.PolarModel.of_coupling(self.templates)):
+            polar = likelihood(model)
             squared = self._limit(polar, yukawa.SIZE)
-            adjustments["ctHRe"] = functools.partial(_no_stricter, polar, squared, each["ctHRe"])
+            even = each[YUKAWA[0]]
+            adjustments[YUKAWA[0]] = functools.partial(yukawa.no_stricter, polar, squared, even)
         alone = {n: self._limit(each[n], 0, adjustments.get(n), has_bands) for n in names}
-        regions = {p: self.finder.region(self._of(varied(self._model(*p))), alone) for p in pairs}
+        contours = {p: self.finder.contour(likelihood(self._model(*p)), alone) for p in pairs}
         if not (polar and squared):
-            return Limits(alone, regions)
+            return Limits(alone, contours)
         couplings = (yukawa.linear_coupling(alone[name], i) for i, name in enumerate(YUKAWA))
         found = {"kappa_t": yukawa.size_limit(squared, *couplings)}
         if YUKAWA in pairs:
             found["f_CP"] = yukawa.share_limit(self._limit(polar, yukawa.SHARE))
-        return Limits(alone, regions, found)
+        return Limits(alone, contours, found)
 
     def _limit(
         self,
@@ -101,8 +116,9 @@ class Experiment:
         has_bands: bool = False,
     ) -> Limit:
         fit, profile = self.analysis.fit, Profile(likelihood, index)
-        names = likelihood.model.names
-        number = COEFFICIENTS.index(names[index]) + len(COEFFICIENTS) * (len(names) - 1)
+        # The toys go by a coefficient's place and not by its name, or by what else is scanned.
+        names, every = likelihood.model.names, list(self.templates.coefficients)
+        number = every.index(names[index]) + len(every) * (len(names) - 1)
 
         def seed(purpose: int) -> Sequence[int]:
             return self.analysis.seed, purpose, number
@@ -124,39 +140,19 @@ class Experiment:
             limit = replace(limit, bands=bands)
         return limit
 
-    def _linear(self, name: Coefficient) -> Limit:
+    def _linear(self, name: str) -> Limit:
         templates = self.templates
         model = self._model(name).linear(templates)
-        if self.errors_of and templates.change_errors is not None:
-            errors = self.errors_of(model.mixtures[1])
+        if self.events and templates.change_errors is not None:
+            errors = self.events.errors([{n: terms[1] for n, terms in model.mixtures.items()}])
             replicas = [replace(replica, change_errors=errors) for replica in templates.replicas]
             templates = replace(templates, change_errors=errors, replicas=replicas)
         return self._limit(replace(self, templates=templates)._of(model))
 
-    def _profiled(self, alone: Mapping[Coefficient, Limit]) -> dict[Coefficient, Limit]:
-        found: dict[Coefficient, Limit] = {}
-        for group in groups(Morphing(self.templates.points), self.analysis.coefficients):
+    def _profiled(self, alone: Mapping[str, Limit]) -> dict[str, Limit]:
+        found: dict[str, Limit] = {}
+        for group in groups(self.templates, self.analysis.scanned):
             likelihood = self._of(self._model(*group))
             for index, name in enumerate(group if len(group) > 1 else ()):
                 found[name] = self.finder.limit(Profile(likelihood, index)).including(alone[name])
         return found
-
-
-def _no_stricter(
-    polar: Likelihood, squared: Limit, even: Likelihood, thresholds: Thresholds
-) -> Thresholds:
-    """Those of ctHRe, raised to those of κ_t² where |a_t| < 1.
-
-    κ_t = 0 is the single point a_t = b_t = 0, and the two limits must agree on it.
-    """
-    if squared.intervals is None:
-        return thresholds
-    offset, found = even.best[0] - polar.best[0], {}
-    for level, own in thresholds.items():
-        assert isinstance(own, tuple)
-        values = np.union1d(own[0], [1 / YUKAWA_SHIFT])
-        sizes = (1 - YUKAWA_SHIFT * values) ** 2
-        others = [threshold_at(squared.thresholds[level], size) - offset for size in sizes]
-        raised = np.where(sizes < 1 - 1e-9, others, 0)
-        found[level] = values, np.maximum(np.interp(values, *own), raised)
-    return found

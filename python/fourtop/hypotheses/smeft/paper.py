@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from fourtop.config import Analysis
-from fourtop.inference.binning import equal_shares, membership
-from fourtop.inference.filling import fill_templates
-from fourtop.inference.limits import Finder, Limits, Plane, Profile
+from fourtop.inference.binning import equal_shares
+from fourtop.inference.bins import membership
+from fourtop.inference.filling import Filler
+from fourtop.inference.limits import LimitFinder, Limits, Plane, Profile
+from fourtop.inference.morphing_events import WeightedEvents
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.scored import ScoredSample, pooled
-from fourtop.inference.signal_model import SignalModel
 from fourtop.inference.templates import Templates
-from fourtop.theory.coefficients import Point
-from fourtop.theory.morphing import Morphing
 
 Floats = NDArray[np.float64]
 
@@ -33,7 +33,6 @@ OBSERVABLES = (
     "jet_lepton_distance",
 )
 _BINS = 4
-_SCANNED_PLANES: list[Plane] = [("ctt", "cQQ1"), ("cQt1", "cQt8")]
 
 
 class Histograms:
@@ -57,10 +56,10 @@ class Histograms:
 
 @dataclass(frozen=True)
 class ChiSquare:
-    """Σ (N(c) − N(0))² / (B + (εB)²), where B includes the SM's four tops."""
+    """Σ (N(c) − N(0))² / (B + (εB)²), where B includes the SM signal and nothing else changes."""
 
     templates: Templates
-    model: SignalModel
+    model: RateModel
     luminosity: float
     uncertainty: float
     p_value: float = 1.0  # it is for Asimov data
@@ -73,7 +72,7 @@ class ChiSquare:
         templates, counts = self.templates, self.templates.asimov(self.luminosity)
         variance = counts + (self.uncertainty * counts) ** 2
         weights = np.divide(1, variance, out=np.zeros_like(counts), where=counts > 0)
-        changes = self.model.rates(templates, values) - templates.signal.bins[0]
+        changes = self.model.signal_rates(templates, values) - templates.signal
         return np.asarray((self.luminosity * changes) ** 2 @ weights)
 
     def resampled(self, values: ArrayLike) -> Floats:
@@ -88,53 +87,60 @@ class PaperMethod:
 
     analysis: Analysis
     templates: Templates
-    finder: Finder
+    finder: LimitFinder
 
     @classmethod
-    def at(cls, analysis: Analysis, samples: list[ScoredSample], threshold: float) -> "PaperMethod":
-        plain = [replace(sample, ratios={}) for sample in samples]
-        templates = fill_templates(analysis, plain, Histograms(pooled(plain, "signal"), threshold))
-        events, morphing = pooled(samples, "morphing"), Morphing(templates.points)
-        tagged = events.point_weights[events.scores > threshold]
-        sums, products = tagged.sum(axis=0), tagged.T @ tagged
-
-        def effective(point: Point) -> float:
-            """Of all tagged events, since each is in one bin of every observable."""
-            mixture = morphing.mixture(point)
-            squares = mixture @ products @ mixture
-            return float((mixture @ sums) ** 2 / squares) if squares > 0 else 0.0
-
-        return cls(analysis, templates, Finder(effective, analysis.fit.effective_morphing_min))
+    def at(cls, filler: Filler, threshold: float) -> "PaperMethod":
+        plain = replace(filler, samples=[replace(s, ratios={}) for s in filler.samples], varied={})
+        templates, events = plain.fill(Histograms(pooled(plain.samples, "signal"), threshold))
+        # All tagged events count alike, since each is in one bin of every observable.
+        tagged = {
+            name: WeightedEvents(own.weights, own.matrix[:_BINS].sum(axis=0)[None])
+            for name, own in events.events.items()
+        }
+        whole = replace(events, templates=events.templates.take([0]), events=tagged)
+        finder = LimitFinder(whole.effective_at, filler.analysis.fit.effective_morphing_min)
+        return cls(filler.analysis, templates, finder)
 
     def limits(self, luminosity: float, planes: list[Plane]) -> Limits:
-        def statistic(*names: Any) -> ChiSquare:
-            model = SignalModel.of(self.templates, names)
+        def statistic(*names: str) -> ChiSquare:
+            model = RateModel.of(self.templates, names)
             return ChiSquare(self.templates, model, luminosity, self.analysis.fit.paper_uncertainty)
 
-        names = self.analysis.coefficients
+        templates = self.templates
+        names = [
+            n
+            for n in self.analysis.scanned
+            if any(map(templates.is_signal, templates.changed_by(n)))
+        ]
         alone = {name: self.finder.limit(Profile(statistic(name))) for name in names}
-        return Limits(alone, {pair: self.finder.region(statistic(*pair), alone) for pair in planes})
+        pairs = (pair for pair in planes if set(pair) <= set(names))
+        return Limits(alone, {pair: self.finder.contour(statistic(*pair), alone) for pair in pairs})
+
+    def scan(self, planes: list[Plane]) -> Limits:
+        """At the first luminosity, in planes that have each shaping coefficient once at most."""
+        left, chosen = set(self.analysis.shaping), []
+        for pair in planes:
+            if set(pair) <= left:
+                left -= set(pair)
+                chosen.append(pair)
+        return self.limits(self.analysis.luminosities[0], chosen)
 
 
-def scan_thresholds(
-    analysis: Analysis, samples: list[ScoredSample], planes: list[Plane]
-) -> dict[float, Limits]:
-    """At the first luminosity, for each threshold that leaves some signal."""
-    signal = pooled(samples, "signal")
-    scanned = [plane for plane in _SCANNED_PLANES if plane in planes]
+def at_each_threshold(filler: Filler) -> dict[float, PaperMethod]:
+    """Those that leave some signal. Without a tagger there is none."""
+    signal, analysis = pooled(filler.samples, "signal"), filler.analysis
     return {
-        threshold: PaperMethod.at(analysis, samples, threshold).limits(
-            analysis.luminosities[0], scanned
-        )
+        threshold: PaperMethod.at(filler, threshold)
         for threshold in sorted(analysis.fit.paper_thresholds)
-        if signal.weights[signal.scores > threshold].sum() > 0
+        if analysis.taggers and signal.weights[signal.scores > threshold].sum() > 0
     }
 
 
 def extent(limits: Limits) -> float:
     """What the threshold minimises: the product of the 95% areas, or else of the lengths."""
-    if limits.regions:
-        return math.prod(region.area if region else math.inf for region in limits.regions.values())
+    if limits.contours:
+        return math.prod(each.area if each else math.inf for each in limits.contours.values())
     return math.prod(
         float(np.sum(np.diff(limit.ends)[::2])) if len(limit.ends) in (2, 4) else math.inf
         for limit in limits.intervals.values()

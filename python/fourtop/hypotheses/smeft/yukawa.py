@@ -8,12 +8,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fourtop.inference.intervals import REACH, Interval
-from fourtop.inference.limits import Limit
-from fourtop.inference.signal_model import SignalModel
+from fourtop.inference.intervals import Thresholds, threshold_at
+from fourtop.inference.likelihood import Likelihood
+from fourtop.inference.limits import Limit, Limits
+from fourtop.inference.rate_model import RateModel
 from fourtop.inference.templates import Templates
-from fourtop.theory.coefficients import YUKAWA, YUKAWA_SHIFT, Point, tth_scale, yukawa
-from fourtop.theory.morphing import Morphing
+from fourtop.presets.coefficients import YUKAWA, YUKAWA_SHIFT
+from fourtop.results.records import Interval
+from fourtop.theory.coefficients import REACH, Point
 from fourtop.theory.polynomials import monomials
 
 Floats = NDArray[np.float64]
@@ -21,6 +23,7 @@ Floats = NDArray[np.float64]
 SIZE, SHARE = 0, 1
 _EXPONENTS = np.array([[0, 0], [1, 0], [1, 1], [2, 0], [2, 1], [2, 2]])
 _FIXING = np.array([[0, 0], [1, 0], [1, 1], [2, 0], [2, 0.5], [2, 1]])
+_CHECKING = np.array([[0.6, 0.0], [1.7, 0.3]])
 
 
 def _point(size: float, share: float, sign: int = 1) -> Point:
@@ -29,7 +32,7 @@ def _point(size: float, share: float, sign: int = 1) -> Point:
 
 
 @dataclass(frozen=True)
-class PolarModel(SignalModel):
+class PolarModel(RateModel):
     """In κ_t² = a_t² + b_t² and |f_CP| = b_t² / κ_t².
 
     Terms that are odd in b_t are left out: they cancel in any bin that does not tell an event from
@@ -37,36 +40,76 @@ class PolarModel(SignalModel):
     """
 
     @classmethod
-    def of_coupling(cls, templates: Templates) -> Self:
-        morphing, lagrange = (
-            Morphing(templates.points),
-            np.linalg.inv(monomials(_EXPONENTS, _FIXING)),
-        )
-        mixtures = [
-            np.mean([morphing.mixture(_point(size, share, sign)) for sign in (1, -1)], axis=0)
-            for size, share in _FIXING
-        ]
+    def of_coupling(cls, templates: Templates) -> Self | None:
+        """None unless the rates are known in the whole plane, and have only these terms."""
+        if not templates.determines(YUKAWA):
+            return None
+        plain = RateModel.of(templates, YUKAWA)
+
+        def averaged(rows: Floats) -> Floats:
+            """The plain model's monomials at each size and share, for both signs of b_t."""
+            both = [
+                [list(_point(x, y, sign).values()) for x, y in rows.tolist()] for sign in (1, -1)
+            ]
+            return np.asarray(monomials(plain.exponents, both).mean(axis=0))
+
+        conversion = np.linalg.solve(monomials(_EXPONENTS, _FIXING), averaged(_FIXING))
+        miss = monomials(_EXPONENTS, _CHECKING) @ conversion - averaged(_CHECKING)
+        polynomials = *plain.scalings.values(), *plain.mixtures.values()
+        if any(np.abs(miss @ terms).max() > 1e-6 for terms in polynomials):
+            return None
         return cls(
             YUKAWA,
             _EXPONENTS,
-            np.eye(len(_EXPONENTS))[0],
-            lagrange @ (mixtures - morphing.standard),
-            (lagrange @ [tth_scale(_point(*row)) for row in _FIXING]).round(12),
             np.array([1.0, 0.0]),
             ([0, 0], [(YUKAWA_SHIFT * REACH) ** 2, 1]),
             np.ones(2),
+            {name: (conversion @ terms).round(12) for name, terms in plain.scalings.items()},
+            {name: conversion @ terms for name, terms in plain.mixtures.items()},
         )
 
     def point(self, values: ArrayLike) -> Point:
         return _point(*np.asarray(values).tolist())
 
-    def mimics(self, templates: Templates, value: float = 0.0, index: int = 0) -> list[float]:
+    def values_with_the_same_rate(
+        self, templates: Templates, value: float = 0.0, index: int = 0
+    ) -> list[float]:
         return [0.0, 1.0, value]
 
 
 def linear_coupling(limit: Limit, index: int) -> Limit:
     """a_t with b_t = 0, or b_t with a_t = 1, from the limit on its coefficient."""
-    return _image(limit, lambda value: yukawa({YUKAWA[index]: value})[index], lambda x: [x[::-1]])
+    return _image(limit, lambda value: 1 - index - YUKAWA_SHIFT * value, lambda x: [x[::-1]])
+
+
+def with_couplings(limits: Limits) -> Limits:
+    """With a_t and b_t, where their coefficients have limits."""
+    couplings = {
+        coupling: replace(linear_coupling(limits.intervals[name], index), coverage=[])
+        for index, (coupling, name) in enumerate(zip(("a_t", "b_t"), YUKAWA, strict=True))
+        if name in limits.intervals
+    }
+    return replace(limits, derived=couplings | limits.derived)
+
+
+def no_stricter(
+    polar: Likelihood, squared: Limit, even: Likelihood, thresholds: Thresholds
+) -> Thresholds:
+    """Those of ctHRe, raised to those of κ_t² where |a_t| < 1.
+
+    κ_t = 0 is the single point a_t = b_t = 0, and the two limits must agree on it.
+    """
+    if squared.intervals is None:
+        return thresholds
+    offset, found = even.best[0] - polar.best[0], {}
+    for level, own in thresholds.items():
+        assert isinstance(own, tuple)
+        values = np.union1d(own[0], [1 / YUKAWA_SHIFT])
+        sizes = (1 - YUKAWA_SHIFT * values) ** 2
+        others = [threshold_at(squared.thresholds[level], size) - offset for size in sizes]
+        raised = np.where(sizes < 1 - 1e-9, others, 0)
+        found[level] = values, np.maximum(np.interp(values, *own), raised)
+    return found
 
 
 def size_limit(squared: Limit, even: Limit, odd: Limit) -> Limit:
@@ -123,6 +166,8 @@ def _image(
         limit,
         intervals=limit.intervals and {level: image(x) for level, x in limit.intervals.items()},
         errors={function(x): abs(function(x + e) - function(x)) for x, e in limit.errors.items()},
-        coverage=[replace(each, value=function(each.value)) for each in limit.coverage],
+        coverage=[
+            each.model_copy(update={"value": function(each.value)}) for each in limit.coverage
+        ],
         bands=None,
     )

@@ -1,30 +1,27 @@
 """The likelihood in events, under names that any program takes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop.inference.signal_model import SignalModel
-from fourtop.inference.templates import Process, Templates, relative_errors
-from fourtop.theory.coefficients import COEFFICIENTS, Point, coefficients_in, tth_scale
-from fourtop.theory.polynomials import monomials
+from fourtop.inference.templates import Component, Response, Templates, relative_errors
+from fourtop.theory.coefficients import Point
+from fourtop.theory.polynomials import scale_at
 
 Floats = NDArray[np.float64]
-
 CHANNEL, STRENGTH = "fourtop", "mu"
-SIGNAL, CHANGE = "signal", "eft"
-_OURS = [CHANNEL, STRENGTH, *COEFFICIENTS, "data_obs", "[lL]umi", "simulation", "new_physics"]
-_OURS += [SIGNAL, CHANGE, r"(eft|weight)_\d+", "(signal|change)_statistics", "ttH_scale"]
-_RESERVED = re.compile("|".join([*_OURS, "eft_destructive", "minus_one"]))
+_OURS = [CHANNEL, STRENGTH, "data_obs", "[lL]umi", "simulation", "new_physics", "minus_one", "x"]
+_OURS += [r"(weight|scaling)_\d+", "(signal|change)_statistics", r".*_(change_\d+|destructive)"]
+_RESERVED = re.compile("|".join(_OURS))
 
 
 def identifiers(names: Iterable[str]) -> dict[str, str]:
     """ASCII, and still distinct."""
     found: dict[str, str] = {}
-    for name in names:
+    for name in dict.fromkeys(names):
         plain = re.sub(r"\W+", "_", name.replace("+ ", " or more "), flags=re.ASCII).strip("_")
         plain = plain if plain[:1].isalpha() else f"n{plain}"
         while _RESERVED.fullmatch(plain) or plain in found.values():
@@ -35,7 +32,7 @@ def identifiers(names: Iterable[str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Statistics:
-    """A factor on each bin of a signal, with a Gaussian constraint about 1."""
+    """A factor on each bin of the signals, with a Gaussian constraint about 1."""
 
     name: str
     widths: Floats
@@ -49,75 +46,81 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Entry:
-    """One process."""
+    """One sample of an exported model."""
 
     name: str
     counts: Floats
     errors: Floats  # from the simulation's statistics
     factors: dict[str, float]
+    free: list[str]  # the normalisations that float it
     shapes: dict[str, tuple[Floats, Floats]]
-    follows_tth: bool
     statistics: Statistics | None  # a signal's own; the backgrounds share one nuisance in each bin
+    is_change: bool = False  # from the SM, which may be negative
 
 
-@dataclass(frozen=True)
 class Channel:
-    templates: Templates
-    luminosity: float
-    data: Floats
+    def __init__(self, templates: Templates, luminosity: float, data: Floats) -> None:
+        self.templates, self.luminosity, self.data = (
+            templates.projected(luminosity),
+            luminosity,
+            data,
+        )
+        self.parameters = identifiers([*templates.coefficients, *templates.nuisances])
+        changes = (templates.change(each, each.at_points[0]) for each in templates.responses)
+        self._names = identifiers(part.name for part in (*templates.components, *changes))
 
-    def signal(self, point: Point, clip: bool = True) -> Floats:
-        """Its `Process.bins` at the point."""
-        if not point:
-            return self.templates.signal.bins
-        model = SignalModel.of(self.templates, coefficients_in(point))
-        terms = model.signal(self.templates)
-        bins = np.tensordot(monomials(model.exponents, list(point.values())), terms, 1)
-        return np.where(bins[0] > 0, bins, 0) if clip else bins
-
-    def signals(self, point: Point) -> list[Entry]:
-        """The SM's, and its change at the point, if that has nuisances of its own."""
-        templates, bins = self.templates, self.signal(point)
-        if templates.change_factors is None:
-            return [self.standard(bins)]
-        return [self.standard(), self.change(CHANGE, bins - templates.signal.bins)]
-
-    def standard(self, bins: Floats | None = None) -> Entry:
-        signal = self.templates.signal
-        errors = relative_errors(signal.variance, signal.bins[0])
-        signal = signal if bins is None else replace(signal, bins=bins)
-        return self.entry(SIGNAL, signal, errors * signal.bins[0], Statistics.of("signal", errors))
-
-    def change(self, name: str, bins: Floats) -> Entry:
-        process, errors = self.templates.change(bins), self.templates.change_errors
-        statistics = Statistics.of("change", np.empty(0) if errors is None else errors)
-        return self.entry(name, process, np.sqrt(process.variance), statistics)
-
-    def backgrounds(self, point: Point) -> Iterator[Entry]:
-        """A bin's relative error is the SM's at every point, as in the fit."""
+    def entries(self, point: Point) -> list[Entry]:
+        """Each signal and background at the point, and then each change that weights give."""
         templates = self.templates
-        parts = [
-            replace(part, bins=part.bins * (tth_scale(point) if part.follows_tth else 1))
-            for part in templates.backgrounds
+        parts = [replace(p, bins=p.bins * scale_at(p.scaling, point)) for p in templates.components]
+        changes = [
+            templates.change(
+                r, np.tensordot(r.morphing.mixture(point) - r.morphing.standard, r.at_points, 1)
+            )
+            for r in templates.responses
+            if r.morphing
         ]
-        growth = replace(templates, backgrounds=parts).background / templates.background
-        for part, name in zip(parts, identifiers(p.name for p in parts).values(), strict=True):
-            yield self.entry(name, part, growth * np.sqrt(part.variance), None)
+        signal = np.sum(
+            [p.bins for p in (*parts, *changes) if templates.is_signal(p.sample)], axis=0
+        )
+        for index in [i for i, p in enumerate(changes) if templates.is_signal(p.sample)][:1]:
+            stopped = changes[index].bins - np.where(signal[0] < 0, signal, 0)
+            changes[index] = replace(changes[index], bins=stopped)
+        return self.together([*map(self.entry, parts), *map(self.change_entry, changes)])
 
-    def entry(
-        self, name: str, process: Process, errors: Floats, statistics: Statistics | None
-    ) -> Entry:
-        """`errors` are in fb."""
-        names, scale = identifiers(self.templates.nuisances), self.luminosity
+    def together(self, entries: list[Entry]) -> list[Entry]:
+        """With errors that keep the SM's relative one in each bin, as the fit does.
+
+        Other programs divide them by the sum of all that the backgrounds' nuisance scales.
+        """
+        total = np.sum([entry.counts for entry in entries if not entry.statistics], axis=0)
+        growth = np.abs(total) / (self.luminosity * self.templates.background)
+        return [e if e.statistics else replace(e, errors=growth * e.errors) for e in entries]
+
+    def entry(self, part: Component) -> Entry:
+        templates, statistics, errors = self.templates, None, np.sqrt(part.variance)
+        if templates.is_signal(part.sample):
+            relative = relative_errors(templates.signal_variance, templates.signal)
+            statistics = Statistics.of("signal", relative)
+        scale, names, free = self.luminosity, self.parameters, templates.free.values()
         return Entry(
-            name,
-            scale * process.bins[0],
+            self._names[part.name],
+            scale * part.bins[0],
             scale * errors,
-            {names[nuisance]: factor for nuisance, factor in process.factors.items()},
-            {
-                names[n]: (scale * up, scale * down)
-                for n, up, down in self.templates.shapes_of(process)
-            },
-            process.follows_tth,
+            {names[name]: factor for name, factor in part.factors.items() if name not in free},
+            [names[name] for name in part.factors if name in free],
+            {names[n]: (scale * up, scale * down) for n, up, down in templates.shapes_of(part)},
             statistics,
         )
+
+    def change_entry(self, change: Component) -> Entry:
+        entry, errors = replace(self.entry(change), is_change=True), self.templates.change_errors
+        if not entry.statistics:
+            return entry
+        statistics = Statistics.of("change", np.empty(0) if errors is None else errors)
+        return replace(entry, statistics=statistics)
+
+    def rate_entry(self, response: Response, mixture: Floats) -> Entry:
+        """What these factors on its points give, with the uncertainties of its change."""
+        bins = np.tensordot(mixture, response.at_points, 1)
+        return self.change_entry(self.templates.change(response, bins))

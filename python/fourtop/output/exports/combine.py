@@ -6,21 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from fourtop.output.exports.channel import CHANGE, CHANNEL, Channel, Entry
+from fourtop.output.exports.channel import CHANNEL, Channel, Entry
 from fourtop.output.root_objects import histogram, write_objects
-from fourtop.theory.coefficients import Point
+from fourtop.theory.coefficients import Point, describe
 
 CARD, SHAPES = "datacard.txt", "shapes.root"
-_DESTRUCTIVE = f"{CHANGE}_destructive"
+_DESTRUCTIVE = "_destructive"
 _FLOOR = 1e-9  # Combine refuses a template whose sum is not positive
 
 
-def _positive_parts(signals: list[Entry]) -> Iterator[Entry]:
+def _positive_parts(entries: list[Entry]) -> Iterator[Entry]:
     """Combine takes no negative template, so interference that lowers a bin is subtracted."""
-    standard, *changes = signals
-    yield standard
-    for entry in changes:
-        for name, sign in ((CHANGE, 1), (_DESTRUCTIVE, -1)):
+    yield from (entry for entry in entries if not entry.is_change)
+    for entry in (entry for entry in entries if entry.is_change):
+        for name, sign in ((entry.name, 1), (entry.name + _DESTRUCTIVE, -1)):
             if (factors := sign * (sign * entry.counts > 0)).any():
                 shapes = {
                     n: (factors * up, factors * down) for n, (up, down) in entry.shapes.items()
@@ -30,9 +29,10 @@ def _positive_parts(signals: list[Entry]) -> Iterator[Entry]:
 
 
 def write_datacard(channel: Channel, point: Point, folder: Path) -> None:
-    channel = replace(channel, templates=channel.templates.without_negative_bins())
-    signals = list(_positive_parts(channel.signals(point)))
-    entries = [*signals, *channel.backgrounds(point)]
+    channel = Channel(channel.templates.without_negative_bins(), channel.luminosity, channel.data)
+    parts = list(_positive_parts(channel.entries(point)))
+    signals = [entry for entry in parts if entry.statistics]
+    entries = [*signals, *(entry for entry in parts if not entry.statistics)]
     shapes = {"data_obs": histogram("data_obs", channel.data, np.sqrt(channel.data))}
     for entry in entries:
         shapes[entry.name] = histogram(entry.name, entry.counts.clip(_FLOOR), entry.errors)
@@ -60,9 +60,9 @@ def write_datacard(channel: Channel, point: Point, folder: Path) -> None:
         rows.append([name, "shape", *("1" if name in entry.shapes else "-" for entry in entries)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    where = ", ".join(f"{name} = {value:g}" for name, value in point.items()) or "the SM point"
+    names = " + ".join(entry.name for entry in signals if not entry.is_change)
     lines = [
-        f"# Four tops at {where}, {channel.luminosity:g}/fb. Written by fourtop.",
+        f"# {names} at {describe(point)}, {channel.luminosity:g}/fb. Written by fourtop.",
         "imax 1",
         f"jmax {len(entries) - 1}",
         "kmax *",
@@ -76,7 +76,9 @@ def write_datacard(channel: Channel, point: Point, folder: Path) -> None:
         *table[4:],
         f"{CHANNEL} autoMCStats 0",
     ]
-    if any(entry.name == _DESTRUCTIVE for entry in signals):
-        lines.append(f"minus_one rateParam {CHANNEL} {_DESTRUCTIVE} -1 [-2,0]")
+    for entry in entries:
+        lines += (f"{name} rateParam {CHANNEL} {entry.name} 1 [0,100]" for name in entry.free)
+    if lowering := [entry.name for entry in entries if entry.name.endswith(_DESTRUCTIVE)]:
+        lines += (f"minus_one rateParam {CHANNEL} {name} -1 [-2,0]" for name in lowering)
         lines.append("nuisance edit freeze minus_one")
     (folder / CARD).write_text("\n".join(lines) + "\n")

@@ -4,28 +4,32 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from fourtop.output.exports.channel import CHANNEL, STRENGTH, Channel, Entry, Floats
+from fourtop.hypotheses.search import TestedChange
+from fourtop.output.exports.channel import CHANNEL, STRENGTH, Channel, Entry
 from fourtop.theory.coefficients import Point
 
-_STRENGTH_MAX, _GAMMA_MAX = 100, 10
+_FACTOR_MAX, _GAMMA_MAX = 100, 10
 
 
 def workspace(channel: Channel, point: Point) -> dict[str, Any]:
-    return _workspace(channel, channel.signals(point), list(channel.backgrounds(point)))
+    """The strength scales the signals, with their changes."""
+    entries = channel.entries(point)
+    signals = [entry for entry in entries if entry.statistics]
+    return _workspace(channel, signals, [entry for entry in entries if not entry.statistics])
 
 
-def search_workspace(channel: Channel, change: Floats, tth: float) -> dict[str, Any]:
-    """The strength scales this change of the four tops' `Process.bins`, and that of ttH."""
-    backgrounds, changes = list(channel.backgrounds({})), []
-    for part, entry in zip(channel.templates.backgrounds, backgrounds, strict=True):
-        if part.follows_tth and tth != 1:
-            changed = replace(part, bins=part.bins * (tth - 1))
-            changes.append(channel.entry(f"{entry.name}__change", changed, 0 * entry.counts, None))
-    # pyhf divides the errors by the sum of all that has some, the changes included.
-    growth = 1 + sum(entry.counts for entry in changes) / sum(e.counts for e in backgrounds)
-    grown = [replace(entry, errors=growth * entry.errors) for entry in backgrounds]
-    scaled = [channel.change("new_physics", change), *changes]
-    return _workspace(channel, scaled, [channel.standard(), *grown])
+def search_workspace(tested: TestedChange) -> dict[str, Any]:
+    """The strength scales every change from the SM."""
+    channel, model = Channel(tested.templates, tested.luminosity, tested.counts), tested.model
+    (response,), parts = channel.templates.responses, channel.templates.components
+    change = channel.rate_entry(response, model.mixtures[response.sample][1])
+    changes = [replace(change, name="new_physics")]
+    for part in parts:
+        if slope := model.scaling_of(part.sample)[1]:
+            entry = channel.entry(replace(part, bins=slope * part.bins, variance=0 * part.variance))
+            changes.append(replace(entry, name=f"{entry.name}__change"))
+    entries = channel.together([*changes, *map(channel.entry, parts)])
+    return _workspace(channel, entries[: len(changes)], entries[len(changes) :])
 
 
 def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> dict[str, Any]:
@@ -35,14 +39,19 @@ def _workspace(channel: Channel, scaled: list[Entry], others: list[Entry]) -> di
         for entries, own in ((scaled, strength), (others, []))
         for entry in entries
     ]
-    interest: dict[str, Any] = {"name": STRENGTH, "inits": [1], "bounds": [[0, _STRENGTH_MAX]]}
-    parameters = [interest]
+    entries = *scaled, *others
+    factors = dict.fromkeys([STRENGTH, *(name for entry in entries for name in entry.free)])
+    parameters: list[dict[str, Any]] = [
+        {"name": name, "inits": [1], "bounds": [[0, _FACTOR_MAX]]} for name in factors
+    ]
     # pyhf would work these out from the counts, and drop those of a bin that is not positive.
-    for own in (entry.statistics for entry in (*scaled, *others)):
-        if own and own.widths.size:
-            bounds = [[-_GAMMA_MAX, _GAMMA_MAX]] * len(own.widths)
+    for name, widths in {
+        e.statistics.name: e.statistics.widths for e in entries if e.statistics
+    }.items():
+        if widths.size:
+            bounds = [[-_GAMMA_MAX, _GAMMA_MAX]] * len(widths)
             parameters.append(
-                {"name": own.name, "sigmas": own.widths.tolist(), "bounds": bounds, "fixed": False}
+                {"name": name, "sigmas": widths.tolist(), "bounds": bounds, "fixed": False}
             )
     return {
         "version": "1.0.0",
@@ -56,6 +65,8 @@ def _modifiers(entry: Entry) -> Iterator[dict[str, Any]]:
     if not entry.statistics or entry.statistics.widths.size:
         name = entry.statistics.name if entry.statistics else "simulation"
         yield {"name": name, "type": "staterror", "data": entry.errors.tolist()}
+    for name in entry.free:
+        yield {"name": name, "type": "normfactor", "data": None}
     for name, factor in entry.factors.items():
         yield {"name": name, "type": "normsys", "data": {"hi": factor, "lo": 1 / factor}}
     for name, (up, down) in entry.shapes.items():

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.errors import FitError
-from fourtop.inference.intervals import REACH
 from fourtop.inference.likelihood import Likelihood
-from fourtop.output.exports.channel import CHANGE, CHANNEL, STRENGTH, Channel, Entry, identifiers
+from fourtop.output.exports.channel import CHANNEL, STRENGTH, Channel, Entry
 from fourtop.output.root_objects import histogram, write_objects
 from fourtop.runtime.pyroot import ROOT
-from fourtop.theory.coefficients import Coefficient, tth_scale
-from fourtop.theory.polynomials import Basis
+from fourtop.theory.polynomials import Basis, monomials
 
 Floats = NDArray[np.float64]
 
-_TTH = "ttH_scale"
 _PULL_MAX, _GAMMA_MAX, _CENTRE_MAX, _STRENGTH_MAX = 100, 100, 1000, 1e6
+_FREE_MAX = 1000
 _AGREEMENT = 0.01
 
 
@@ -64,6 +63,8 @@ def _sample(entry: Entry, multipliers: Sequence[str]) -> Any:
         sample.AddShapeSys(own)
     for name in multipliers:
         sample.AddNormFactor(name, 1, 0, _STRENGTH_MAX)
+    for name in entry.free:
+        sample.AddNormFactor(name, 1, 0, _FREE_MAX)
     for name, factor in entry.factors.items():
         sample.AddOverallSys(name, 1 / factor, factor)
     for name, (up, down) in entry.shapes.items():
@@ -75,28 +76,13 @@ def _sample(entry: Entry, multipliers: Sequence[str]) -> Any:
     return sample
 
 
-def _formula(names: Sequence[Coefficient], basis: Basis, coefficients: Floats) -> str:
-    """In brackets, or ROOT 6.38's HS3 exporter would take the sum for a product."""
-    terms = (
-        "*".join(
-            [
-                f"({np.format_float_positional(value, 15, fractional=False, trim='-')})",
-                *np.repeat(names, powers),
-            ]
-        )
-        for value, powers in zip(coefficients, basis.exponents, strict=True)
-        if abs(value) > 1e-13
-    )
-    return f"({'+'.join(terms)})"
-
-
 class Workspace:
-    """The signal's change is a sum over samples at a few points, each times a polynomial.
+    """A process's change is a sum over samples at a few points, each times a polynomial.
 
     Unlike the monomials' own histograms these are positive, as HistFactory assumes.
     """
 
-    def __init__(self, channel: Channel, names: Sequence[Coefficient]) -> None:
+    def __init__(self, channel: Channel, names: Sequence[str]) -> None:
         self._channel, self._names = channel, names
         self._formulas: dict[str, str] = {}
         with _quiet():
@@ -104,36 +90,63 @@ class Workspace:
             self.workspace = factory.MakeCombinedModel(self._measurement())
             self._configure()
 
+    def _function(self, measurement: Any, kind: str, basis: Basis, factors: Floats) -> list[str]:
+        """The name of a new function for this polynomial; none if it is constant."""
+        known, plain = self._channel.templates.coefficients, self._channel.parameters
+        sizes = monomials(basis.exponents, [abs(known[name].step) for name in basis.names])
+        kept = np.abs(factors) * sizes > 1e-11
+        used = [name for i, name in enumerate(basis.names) if basis.exponents[kept, i].any()]
+        if not used:
+            return []
+        terms = (
+            "*".join(
+                [
+                    f"({np.format_float_positional(value, 15, fractional=False, trim='-')})",
+                    *np.repeat([plain[name] for name in basis.names], powers),
+                ]
+            )
+            for value, powers in zip(factors[kept], basis.exponents[kept], strict=True)
+        )
+        # It is in brackets, or ROOT 6.38's HS3 exporter would take the sum for a product.
+        name, formula = f"{kind}_{len(self._formulas)}", f"({'+'.join(terms)})"
+        ranges = (f"{plain[n]}[0,{-known[n].reach},{known[n].reach}]" for n in used)
+        measurement.AddPreprocessFunction(name, formula, ",".join(ranges))
+        self._formulas[name] = formula
+        return [name]
+
+    def _entries(self, measurement: Any) -> Iterator[tuple[Entry, list[str]]]:
+        """Each with the functions that multiply it."""
+        channel, templates = self._channel, self._channel.templates
+        basis = Basis([templates.coefficients[name] for name in self._names])
+        scalings = {part.sample: basis.terms_of(part.scaling) for part in templates.components}
+        functions = {
+            n: self._function(measurement, "scaling", basis, x) for n, x in scalings.items()
+        }
+        yield from ((channel.entry(part), functions[part.sample]) for part in templates.components)
+        for response in templates.responses:
+            morphing = response.morphing
+            assert morphing
+            basis = Basis(
+                [morphing.coefficients[n] for n in self._names if n in morphing.coefficients]
+            )
+            weights = basis.lagrange.copy()
+            weights[0, 0] = 0  # the first point is the SM, which the change is without
+            for index, point in enumerate(basis.points if basis.names else ()):
+                entry = channel.rate_entry(response, morphing.mixture(point))
+                weight = self._function(measurement, "weight", basis, weights[:, index])
+                yield replace(entry, name=f"{entry.name}_{index}"), weight
+
     def _measurement(self) -> Any:
-        factory, channel, names = ROOT.RooStats.HistFactory, self._channel, self._names
+        factory, channel = ROOT.RooStats.HistFactory, self._channel
         measurement, region = factory.Measurement(CHANNEL, CHANNEL), factory.Channel(CHANNEL)
         measurement.SetPOI(STRENGTH)
         measurement.SetLumi(1)
         measurement.AddConstantParam("Lumi")
         region.SetData(_given_away("data", channel.data))
         region.SetStatErrorConfig(0, "Gaussian")
-        basis = Basis(names)
-
-        def function(name: str, coefficients: Floats) -> list[str]:
-            formula = _formula(names, basis, coefficients)
-            used = [f"{n}[0,{-REACH},{REACH}]" for n in names if n in formula]
-            if used:
-                self._formulas[name] = formula
-                measurement.AddPreprocessFunction(name, formula, ",".join(used))
-            return [name] * bool(used)
-
-        region.AddSample(_sample(channel.standard(), [STRENGTH]))
-        weights = basis.lagrange.copy()
-        weights[0, 0] = 0  # the first point is the SM, which the change is without
-        for index, point in enumerate(basis.points if names else ()):
-            entry = channel.change(f"{CHANGE}_{index}", channel.signal(point, clip=False))
-            weight = function(f"weight_{index}", weights[:, index])
-            region.AddSample(_sample(entry, [STRENGTH, *weight]))
-        backgrounds = list(channel.backgrounds({}))
-        has_tth = any(entry.follows_tth for entry in backgrounds)
-        tth = function(_TTH, basis.coefficients_of(tth_scale)) if has_tth else []
-        for entry in backgrounds:
-            region.AddSample(_sample(entry, tth * entry.follows_tth))
+        entries, functions = zip(*self._entries(measurement), strict=True)
+        for entry, own in zip(channel.together(list(entries)), functions, strict=True):
+            region.AddSample(_sample(entry, [STRENGTH] * bool(entry.statistics) + own))
         measurement.AddChannel(region)
         return measurement
 
@@ -153,7 +166,9 @@ class Workspace:
                 variable.setRange(-_CENTRE_MAX, _CENTRE_MAX)
         if self._names:
             workspace[STRENGTH].setConstant(True)
-            interests = ROOT.RooArgSet(*(workspace[name] for name in self._names))
+            interests = ROOT.RooArgSet(
+                *(workspace[self._channel.parameters[name]] for name in self._names)
+            )
             workspace["ModelConfig"].SetParametersOfInterest(interests)
 
     def write(self, stem: Path) -> None:
@@ -199,12 +214,20 @@ class Workspace:
             )
 
     def _profile(self, nll: Any, name: str, likelihood: Likelihood, point: Floats) -> float:
-        held = dict.fromkeys(self._names, 0.0) | {STRENGTH: 1.0, name: point[0]}
-        for parameter, value in held.items():
+        plain, free = self._channel.parameters, likelihood.templates.free.values()
+        held = {plain[each]: 0.0 for each in self._names} | {STRENGTH: 1.0}
+        for parameter, value in (
+            held | {plain[name] if likelihood.model.names else name: point[0]}
+        ).items():
             self.workspace[parameter].setVal(value)
             self.workspace[parameter].setConstant(True)
-        pulls = (f"alpha_{plain}" for plain in identifiers(likelihood.nuisances).values())
-        starts = dict(zip(pulls, point[1:], strict=True))
+        starts: dict[str, float] = {}
+        for nuisance, pull in zip(likelihood.nuisances, point[1:], strict=True):
+            starts |= (
+                {plain[nuisance]: np.exp(pull)}
+                if nuisance in free
+                else {f"alpha_{plain[nuisance]}": pull}
+            )
         parts = "signal_statistics", "change_statistics", f"stat_{CHANNEL}"
         for part, gammas in zip(parts, likelihood.evaluate(point).gammas, strict=True):
             starts |= {f"gamma_{part}_bin_{index}": gamma for index, gamma in enumerate(gammas)}

@@ -1,6 +1,7 @@
 """The objects of histograms.root that come from events, and not from a fit."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,14 @@ from numpy.typing import NDArray
 
 from fourtop import _core
 from fourtop.config import Analysis
-from fourtop.hypotheses.measurement import Measurement
-from fourtop.inference.scored import pooled
-from fourtop.output.figures.roc import Roc
+from fourtop.hypotheses.known import Findings
+from fourtop.inference.measurement import Measurement
+from fourtop.inference.roc import Roc, RocCurve
+from fourtop.inference.scored import ScoredSample, by_name, pooled
 from fourtop.output.root_objects import filled, graph, histogram
+from fourtop.results.records import Auc
 from fourtop.selection.samples import SelectedSample
-from fourtop.theory.coefficients import PARAMETERS, Point, coefficients_in
-from fourtop.theory.morphing import Morphing
+from fourtop.theory.coefficients import Point, describe
 from fourtop.training.scores import Scores
 
 Floats = NDArray[np.float64]
@@ -27,23 +29,27 @@ _OBSERVABLE_EDGES = {
     "lepton_share": np.linspace(0, 0.5, 11),
     "jet_lepton_distance": np.linspace(0, 5, 11),
 }
-_BENCHMARKS: list[Point] = [{"ctt": 2}, {"cQt1": 3}, {"ctHRe": -15}]
 _NODE_KINDS = "b jet", "light jet", "electron", "muon", "MET"
 _PT_SHARE, _ETA, _PHI, _KIND = 0, 1, 2, slice(5, 10)
 
 
+def roc_graph(curve: RocCurve) -> Any:
+    title = f"AUC {curve.area.auc:.3f} #pm {curve.area.auc_error:.3f}"
+    return graph(curve.background, curve.signal, title)
+
+
 def of_scores(tagger: str, measured: Measurement, luminosity: float) -> Objects:
-    training = measured.scores.training
+    if not measured.events.scores:
+        return
+    training = measured.events.scores.training
     both = [pooled(measured.samples, role) for role in ("signal", "background")]
     if not training.get("channels"):
-        yield f"roc/{tagger}", Roc(*both).graph(training)
+        yield f"roc/{tagger}", roc_graph(Roc(*both).curve(Auc(**training)))
     for index, (name, auc) in enumerate(training.get("channels", {}).items()):
-        yield (
-            f"roc_panels/channels/{name}/{tagger}",
-            Roc(*(s.in_channel(index) for s in both)).graph(auc),
-        )
-    for sample in measured.samples:
-        if sample.role not in PARAMETERS:
+        roc = Roc(*(sample.in_channel(index) for sample in both))
+        yield f"roc_panels/channels/{name}/{tagger}", roc_graph(roc.curve(Auc(**auc)))
+    for sample in (sample.in_channel() for sample in measured.samples):
+        if sample.role in ("signal", "background", "template"):
             role = "signal" if sample.role == "signal" else "background"
             counts = filled(sample.name, sample.scores, luminosity * sample.weights, _SCORE_EDGES)
             yield f"scores/{tagger}/{role}/{sample.name}", counts
@@ -53,25 +59,36 @@ def of_scores(tagger: str, measured: Measurement, luminosity: float) -> Objects:
             yield f"overtraining/{tagger}/{events}/{role}", histogram(role, shares, errors, edges)
 
 
-def of_observables(tagger: str, measured: Measurement) -> Objects:
+def _signal_at(measured: Measurement, point: Point) -> ScoredSample | None:
+    """The events of the signals' weights, with those at the point; None if that changes none."""
+    templates, weighted = measured.templates, measured.filler.weighted
+    parts = [
+        replace(sample, role="signal", weights=sample.point_weights @ own.morphing.mixture(point))
+        for own, name in zip(templates.responses, weighted, strict=True)
+        for sample in [by_name(measured.samples, name)]
+        if own.morphing
+        and templates.is_signal(own.sample)
+        and point.keys() <= own.morphing.coefficients.keys()
+    ]
+    return pooled(parts, "signal") if parts else None
+
+
+def of_observables(tagger: str, findings: Findings) -> Objects:
     """Shapes of the events that the paper's method takes."""
-    threshold = 0.5 if measured.paper_threshold is None else measured.paper_threshold
+    measured, smeft = findings.measurement, findings.smeft
+    if not measured.events.scores:
+        return
+    threshold = smeft.paper_threshold if smeft and smeft.paper_threshold is not None else 0.5
     yield f"observables/{tagger}/threshold", f"{threshold:g}"
-    signal = pooled(measured.samples, "signal")
-    curves = {"signal/SM four tops": (signal, signal.weights)}
+    curves = {"signal/signal": pooled(measured.samples, "signal")}
     curves |= {
-        f"background/{s.name}": (s, s.weights) for s in measured.samples if s.role == "background"
+        f"background/{s.name}": s.in_channel() for s in measured.samples if s.role == "background"
     }
-    for sample in (sample for sample in measured.samples if sample.role == "morphing"):
-        morphing = Morphing(measured.templates.points)
-        for point in (
-            point for point in _BENCHMARKS if morphing.determines(coefficients_in(point))
-        ):
-            ((coefficient, value),) = point.items()
-            weights = sample.point_weights @ morphing.mixture(point)
-            curves[f"benchmark/{coefficient} = {value}"] = sample, weights
-    for label, (sample, weights) in curves.items():
-        tagged = weights * (sample.scores > threshold)
+    for point in smeft.benchmarks if smeft else ():
+        if events := _signal_at(measured, point):
+            curves[f"benchmark/{describe(point)}"] = events
+    for label, sample in curves.items():
+        tagged = sample.weights * (sample.scores > threshold)
         for name, edges in _OBSERVABLE_EDGES.items() if tagged.sum() > 0 else ():
             shape = filled(name, sample.summary[name], tagged / tagged.sum(), edges)
             yield f"observables/{tagger}/{name}/{label}", shape
@@ -79,14 +96,17 @@ def of_observables(tagger: str, measured: Measurement) -> Objects:
 
 def event_display(analysis: Analysis, samples: list[SelectedSample], scores: Scores) -> Objects:
     """The paper's hypergraph of a signal event of median score, in η and φ."""
-    sample = max((s for s in samples if s.role == "signal"), key=lambda s: len(s.events))
+    sample = max(
+        (s for s in samples if s.role == "signal"), key=lambda s: len(scores.samples[s.name])
+    )
     scored = scores.samples[sample.name]["score"]
-    row = np.argsort(scored)[[np.isfinite(scored).sum() // 2]]
+    middle = np.argsort(scored)[np.isfinite(scored).sum() // 2]
+    row = np.flatnonzero(sample.summary["signal_region"] >= 0)[[middle]]
     radii = analysis.hypergraph.pair_radius, analysis.hypergraph.triplet_radius
     *_, nodes, _, sizes, members = _core.build_hypergraphs(
         sample.events.take(row), analysis.selection.selection(), *radii, False, 1
     )
-    yield "event/score", f"{scored[row[0]]:.2f}"
+    yield "event/score", f"{scored[middle]:.2f}"
     for index, node in enumerate(nodes):
         title = f"{node[_PT_SHARE] * sample.summary['ht'][row[0]]:.0f}"
         kind = _NODE_KINDS[node[_KIND].argmax()]

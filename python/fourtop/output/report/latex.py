@@ -2,15 +2,16 @@
 
 import re
 
-from fourtop.output.report.tables import Table
+from fourtop.output.report.text import TextTable
 
 _SPECIAL = {character: f"\\{character}" for character in "&%$#_{}"}
 _SPECIAL |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 # A bracket after \\ would be read as its argument.
 _SPECIAL |= {"[": "{[}", "*": "{*}", "<": "$<$", ">": "$>$", ">=": r"$\geq$", "|": "$|$"}
 _SYMBOLS = {
-    "⁻¹": "^{-1}",
-    "⁻²": "^{-2}",
+    **{"⁻" + raised: f"^{{-{power}}}" for power, raised in enumerate("¹²³⁴⁵⁶⁷⁸", start=1)},
+    **{raised: f"^{power}" for power, raised in enumerate("¹²³⁴⁵⁶⁷⁸", start=1)},
+    "≥": r"\geq",
     "±": r"\pm",
     "∓": r"\mp",
     "μ": r"\mu",
@@ -47,7 +48,7 @@ def _escaped(text: str) -> str:
     return _PATTERN.sub(lambda found: _REPLACEMENTS[found[0]], text)
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: TextTable) -> str:
     def line(cells: list[str]) -> str:
         return (
             " & ".join(

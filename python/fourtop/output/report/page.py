@@ -6,28 +6,28 @@ from pathlib import Path
 
 import jinja2
 
-from fourtop.output.report import new_physics, plots, tables
+from fourtop.output.report import plots, searches, tables
 from fourtop.output.report.latex import to_latex
+from fourtop.results.whole import Results
 from fourtop.runtime import progress
-from fourtop.storage import formats, layout
+from fourtop.storage import layout
 
 
 def write_report(run: Path, target: Path, report: progress.Report = progress.ignore) -> None:
-    results = formats.loads("results", (run / layout.RESULTS).read_text(), run / layout.RESULTS)
+    results = Results.load(run / layout.RESULTS)
     plots.draw(run, target / "plots", report)
     pictures = {
         path.stem: base64.b64encode(path.read_bytes()).decode()
         for path in sorted((target / "plots").glob("*.png"))
     }
     common = [tables.comparison(results, run), tables.yields(results), tables.cutflow(results)]
-    taggers = {
-        name: [*tables.headline(name, tagger), *tables.details(name, tagger)]
-        for name, tagger in results["taggers"].items()
-    }
-    studies = {
-        name: [*new_physics.headline(name, tagger), *new_physics.details(name, tagger)]
-        for name, tagger in results["taggers"].items()
-    }
+    taggers, studies = (
+        {
+            name: [*part.headline(results, name), *part.details(results, name)]
+            for name in results.taggers
+        }
+        for part in (tables, searches)
+    )
     (target / "tables").mkdir()
     for table in (
         table for group in (common, *taggers.values(), *studies.values()) for table in group
@@ -45,9 +45,7 @@ def write_report(run: Path, target: Path, report: progress.Report = progress.ign
         taggers=taggers,
         studies=studies,
         pictures=pictures,
-        settings={
-            k: json.dumps(v, ensure_ascii=False) for k, v in _flat(results["settings"]).items()
-        },
+        settings={k: json.dumps(v, ensure_ascii=False) for k, v in _flat(results.settings).items()},
     )
     (target / layout.PAGE).write_text(page, encoding="utf-8")
 

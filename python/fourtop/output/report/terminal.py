@@ -9,10 +9,11 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from fourtop.output.report import new_physics, tables
+from fourtop.output.report import searches, tables
+from fourtop.output.report.text import TextTable
+from fourtop.results.whole import Results
 from fourtop.selection.cutflow import CutFlow
 from fourtop.storage import formats
-from fourtop.theory.coefficients import COEFFICIENTS
 
 
 def _console() -> Console:
@@ -52,24 +53,23 @@ def print_samples(records: Iterable[Path]) -> None:
 
 
 def print_results(path: Path) -> None:
-    results = formats.loads("results", path.read_text(), path)
-    console = _console()
+    results, console = Results.load(path), _console()
     console.print("", _filled(tables.yields(results)))
-    for name, tagger in results["taggers"].items():
-        auc = f"{tagger['auc']:.3f} ± {tagger['auc_error']:.3f}"
-        console.print(f"\n{name}: AUC {auc}, {tagger['parameters']:,} parameters")
-        for table in (*tables.headline(name, tagger), *new_physics.headline(name, tagger)):
+    for name, tagger in results.taggers.items():
+        if tagger.auc is not None:
+            auc = f"{tagger.auc:.3f} ± {tagger.auc_error:.3f}"
+            console.print(f"\n{name}: AUC {auc}, {tagger.parameters:,} parameters")
+        for table in (*tables.headline(results, name), *searches.headline(results, name)):
             console.print("", _filled(table))
-    if len(results["taggers"]) > 1:
+    if len(results.taggers) > 1:
         # Turned to a row for each tagger, and so without the limits, which stand above.
-        table = tables.comparison(results, path.parent)
-        kept = [row for row in table.rows if row[0] not in (*COEFFICIENTS, tables.ERROR_ROW)]
-        header, *rows = map(list, zip(table.header, *kept, strict=True))
+        table = tables.comparison(results, path.parent, has_limits=False)
+        header, *rows = map(list, zip(table.header, *table.rows, strict=True))
         console.print("", _filled(replace(table, header=header, rows=rows)))
-    console.print("", *results["notes"], f"Results: {path}", sep="\n", soft_wrap=True)
+    console.print("", *results.notes, f"Results: {path}", sep="\n", soft_wrap=True)
 
 
-def _filled(content: tables.Table) -> Table:
+def _filled(content: TextTable) -> Table:
     table = _table(content.header[0], content.header[1:])
     for row in content.rows:
         table.add_row(*row)

@@ -1,16 +1,24 @@
-"""ROC curves as graphs, with their AUC."""
+"""ROC curves, with their AUC."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.inference.scored import ScoredSample
-from fourtop.output.root_objects import graph
+from fourtop.results.records import Auc
 from fourtop.training.metrics import Ranking
 
 _POINTS = 500
 _REPLICAS = 200
+
+
+@dataclass(frozen=True)
+class RocCurve:
+    signal: NDArray[np.floating]  # the efficiencies
+    background: NDArray[np.floating]
+    area: Auc
 
 
 class Roc:
@@ -23,21 +31,15 @@ class Roc:
         self._weights = np.concatenate([sample.weights for sample in both])
         self._keys = np.concatenate([sample.keys for sample in both])
 
-    def auc(self, seed: int) -> dict[str, float]:
+    def auc(self, seed: int) -> Auc:
         """Its error is from Poisson resamples, in which an event keeps its two weights together."""
         distinct, owners = np.unique(self._keys, return_inverse=True)
         rng = np.random.default_rng(seed)
         draws: Any = (rng.poisson(size=len(distinct))[owners] for _ in range(_REPLICAS))
         replicas = [self._ranking.auc(self._weights * draw) for draw in draws]
-        return {
-            "auc": self._ranking.auc(self._weights),
-            "auc_error": float(np.std(replicas, ddof=1)),
-        }
+        return Auc(auc=self._ranking.auc(self._weights), auc_error=np.std(replicas, ddof=1))
 
-    def graph(self, auc: dict[str, Any]) -> Any:
+    def curve(self, area: Auc) -> RocCurve:
         signal, background = self._ranking.roc(self._weights)
-        kept: NDArray[np.int64] = np.unique(
-            np.linspace(0, len(signal) - 1, _POINTS).round().astype(int)
-        )
-        title = f"AUC {auc['auc']:.3f} #pm {auc['auc_error']:.3f}"
-        return graph(background[kept], signal[kept], title)
+        kept = np.unique(np.linspace(0, len(signal) - 1, _POINTS).round().astype(int))
+        return RocCurve(signal[kept], background[kept], area)
