@@ -14,7 +14,7 @@ void bins(const char* folder = "out", const char* target = "") {
   const Run run(folder, target);
   for (const std::string& tagger : run.list("fit")) {
     const std::string place = "fit/" + tagger + "/";
-    TCanvas& canvas = new_canvas("bins_" + tagger, 800, 720);
+    TCanvas& canvas = new_canvas("bins_" + tagger, 800, 860);
     auto *total = run.get<TH1>(place + "total"), *data = run.get<TH1>(place + "data");
     total->SetFillColor(kGray + 3);
     total->SetFillStyle(3004);
@@ -22,14 +22,14 @@ void bins(const char* folder = "out", const char* target = "") {
     data->SetMarkerStyle(kFullCircle);
     data->SetLineColor(kBlack);
 
-    auto *upper = new TPad("upper", "", 0, 0.42, 1, 1),
-         *lower = new TPad("lower", "", 0, 0, 1, 0.42);
+    auto *upper = new TPad("upper", "", 0, 0.5, 1, 1),
+         *lower = new TPad("lower", "", 0, 0, 1, 0.5);
     upper->Draw();
     lower->Draw();
-    upper->cd()->SetMargin(0.14, 0.04, 0.03, 0.125);
+    upper->cd()->SetMargin(0.14, 0.04, 0.03, 0.14);
     upper->SetLogy();
     auto* stack = new THStack();
-    auto* legend = new TLegend(0.2, 0.7, 0.93, 0.86);
+    auto* legend = new TLegend(0.2, 0.68, 0.93, 0.84);
     legend->SetNColumns(4);
     legend->SetTextSize(0.05);
     std::size_t count = 0;
@@ -56,7 +56,7 @@ void bins(const char* folder = "out", const char* target = "") {
     legend->Draw();
     upper->RedrawAxis();
 
-    lower->cd()->SetMargin(0.14, 0.04, 0.54, 0.03);
+    lower->cd()->SetMargin(0.14, 0.04, 0.7, 0.02);
     auto *band = static_cast<TH1*>(total->DrawCopy("E2")),
          *ratio = static_cast<TH1*>(data->DrawCopy("E X0 SAME"));
     for (int bin = 1; bin <= total->GetNbinsX(); ++bin) {
@@ -81,11 +81,11 @@ void bins(const char* folder = "out", const char* target = "") {
                                .ReplaceAll("}", "");
       longest = std::max<std::size_t>(longest, text.Length());
     }
-    band->SetLabelSize(std::min({0.1, 3.0 / total->GetNbinsX(), 1.05 / longest}), "X");
-    band->SetLabelSize(0.09, "Y");
-    band->SetTitleSize(0.095, "XY");
-    band->SetTitleOffset(2.75, "X");
-    band->SetTitleOffset(0.62, "Y");
+    band->SetLabelSize(std::min({0.075, 2.0 / total->GetNbinsX(), 1.6 / longest}), "X");
+    band->SetLabelSize(0.065, "Y");
+    band->SetTitleSize(0.07, "XY");
+    band->SetTitleOffset(5.3, "X");
+    band->SetTitleOffset(0.85, "Y");
     canvas.cd();
     caption(tagger + ", " + data_label(run.text(place + "luminosity")) + ", after the fit of #mu");
     run.save(canvas);

@@ -153,8 +153,8 @@ def test_a_fault_is_placed_and_explained(tmp_path, text, message):
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
-def test_each_example_is_a_whole_analysis(path):
-    assert analysis_file.load(path).plan.to_simulate
+def test_each_example_loads(path):
+    assert analysis_file.load(path, is_whole="minor" not in path.name).plan.to_simulate
 
 
 def test_the_printed_coefficients_change_nothing_when_pasted(tmp_path):

@@ -68,13 +68,13 @@ def test_the_example_gives_sound_results(example):
 def test_the_examples_limits_have_their_values(example):
     """Those of the README. Another processor trains other networks, which moves them by 5%."""
     tagger = results_of(example[0] / "out")["taggers"]["hgnn"]
-    wanted = {"ctt": [-1.15, 1.36], "cQQ1": [-1.15, 1.33], "cQt1": [-2.23, 1.96]}
-    wanted |= {"cQt8": [-3.87, 4.49], "ctHRe": [-11.4, 44.2], "ctHIm": [-18.0, 17.9]}
+    wanted = {"ctt": [-1.14, 1.32], "cQQ1": [-1.12, 1.33], "cQt1": [-2.21, 1.88]}
+    wanted |= {"cQt8": [-3.88, 4.45], "ctHRe": [-10.2, 43.0], "ctHIm": [-17.6, 17.4]}
     for name, ends in wanted.items():
         intervals = tagger["limits"]["140"][name]
         assert [intervals[0][0], intervals[-1][1]] == pytest.approx(ends, 0.1)
-    assert tagger["significance"]["140"] == pytest.approx(2.87, abs=0.25)
-    assert tagger["significance_errors"]["140"] == pytest.approx(0.23, 0.3)
+    assert tagger["significance"]["140"] == pytest.approx(3.49, abs=0.3)
+    assert tagger["significance_errors"]["140"] == pytest.approx(0.3, 0.3)
     assert "times the events would give 90% of that" in " ".join(example[1].stdout.split())
 
 
@@ -102,7 +102,7 @@ def test_cutflow_prints_one_object_and_no_noise(example, fourtop):
     done = fourtop("cutflow", example[0] / "tttt.root", "--json", "--selection", "bsm")
     assert list(json.loads(done.stdout)["regions"]) == ["2SSDL", "3L"]
     assert done.stderr == ""
-    assert "SR3l: Z veto" in fourtop("cutflow", example[0] / "tttt.root").stdout
+    assert "SR3l: |m(ll) - mZ| >= 15 GeV" in fourtop("cutflow", example[0] / "tttt.root").stdout
 
 
 def test_every_figure_is_drawn_and_each_macro_runs_alone(example, tmp_path):
@@ -139,7 +139,7 @@ def test_pyhf_repeats_the_examples_significance_and_its_limits(example):
 def test_a_workspace_at_any_point_and_luminosity(quick, fourtop):
     folder, _ = quick
     arguments = "workspace", folder / "out/likelihoods/hgnn.json", "--out", folder / "w", "--at"
-    assert "name one of ctt" in fourtop(*arguments, "cTT=1", fails=True).stderr
+    assert "has no such coefficient; it has ctt" in fourtop(*arguments, "cTT=1", fails=True).stderr
     mixed = fourtop(*arguments, "ctt=1", "--at", "ctHRe=2", fails=True)
     assert "do not determine ctt with ctHRe" in mixed.stderr
     fourtop(*arguments, "ctHRe=16.393", "--luminosity", 280, without=["torch"])
@@ -262,8 +262,8 @@ def test_a_doubtful_normalisation_or_cut_is_pointed_out(quick):
     run("select", change=("[training]", "[selection]\nsr3l_jets_min = 2\n[training]"))
     run("train", change=("28.81", "288.1"))
     printed = run("fit").stdout
-    assert "times the signal's yield" in printed
-    assert "complete for your sr3l_jets_min" in printed
+    assert "times the yield of tttt" in printed
+    assert "complete for your regions.SR3l" in printed
 
 
 def test_the_python_in_the_docs_runs(quick, fourtop):

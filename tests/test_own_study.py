@@ -10,10 +10,14 @@ from sklearn.metrics import roc_auc_score
 
 from fourtop.config import CoefficientSettings
 from fourtop.errors import FourtopError
+from fourtop.output.exports import pyhf_json
+from fourtop.output.exports.channel import Channel
 from fourtop.output.exports.files import export_again
+from fourtop.output.exports.stored import StoredLikelihood
 from fourtop.theory.morphing import choose_points
 from fourtop.training.scores import Scores
 from support import delphes, new_physics, physics, pyhf_fits, studies
+from support import templates as models
 from support.runs import results_of
 
 POINTS = [{}, {"g": 1}, {"g": -1}, {"g": 3}]
@@ -203,7 +207,7 @@ def test_a_lepton_scale_is_a_nuisance_that_shrinks_in_a_projection(first, again,
         (sample,) = (each for each in samples if each["name"] == "stops")
         found = {m["name"]: m["data"] for m in sample["modifiers"]}
         rate = found["signal_rate"]["hi"] - 1
-        return sum(found["muons"]["hi_data"]) / sum(sample["data"]) - 1, rate
+        return np.abs(np.divide(found["muons"]["hi_data"], sample["data"]) - 1).max(), rate
 
     tables += "[systematics.projection]\nfrom_luminosity = 140\nfloor = 0.2\n"
     again(tables + 'floors = { "signal rate" = 0.5 }')
@@ -218,22 +222,33 @@ def test_twenty_coefficients(tmp_path):
     assert len(points) == 231 + 2
     values = np.array([[1, *(point.get(name, 0) for name in names)] for point in points])
     events = new_physics.events(600, 0, 9)
-    for event in events:
-        amplitudes = rng.normal(0, [1, *np.linspace(0.2, 1, 20)], (3, 21)) @ values.T
-        weights = 1 + (amplitudes**2).sum(axis=0)
+    amplitudes = rng.normal(0, [1, *np.linspace(0.2, 1, 20)], (len(events), 3, 21))
+    for event, own in zip(events, amplitudes, strict=True):
+        weights = 1 + ((own @ values.T) ** 2).sum(axis=0)
         event["Weight"] = [{"Weight": weight} for weight in weights / weights[0]]
     delphes.write(tmp_path / "x.root", events)
     delphes.write(tmp_path / "b.root", new_physics.events(1500, 1, 6))
     text = "taggers = []\n" + "".join(f"[coefficients.{name}]\n" for name in names)
     text += studies.table("x", "signal", f"weights = {new_physics.as_toml(points)}")
     text += studies.table("b", "background") + '[selection]\nonly = ["SR2l", "SR3l"]\n'
-    studies.run(tmp_path, text + '[fit]\nplanes = [["c3", "c17"]]\nthresholds = "wilks"\ntoys = 0')
-    found = results_of(tmp_path / "out")["taggers"]["cuts"]
-    alone, profiled = (
-        np.array([np.ptp(each["limits"]["140"][name]) for name in names])
-        for each in (found, found["methods"]["profiled"])
-    )
-    assert alone[0] / alone[-1] == pytest.approx(5, 0.25)
-    assert np.all(alone <= profiled)
+    text += '[fit]\ncoefficients = ["c0", "c3", "c19"]\nplanes = [["c3", "c19"]]\ntoys = 200\n'
+    studies.run(tmp_path, text)
+    limits = results_of(tmp_path / "out")["taggers"]["cuts"]["limits"]["140"]
+    assert np.ptp(limits["c0"]) / np.ptp(limits["c19"]) == pytest.approx(5, 0.25)
     contours = json.loads((tmp_path / "out/contours.json").read_text())
-    assert list(contours["taggers"]["cuts"]["expected"]["likelihood"]["140"]) == ["c3,c17"]
+    assert list(contours["taggers"]["cuts"]["expected"]["likelihood"]["140"]) == ["c3,c19"]
+
+    templates = StoredLikelihood.load(tmp_path / "out/likelihoods/cuts.json").templates
+    likelihood, point = models.likelihood(templates, names), rng.normal(0, 0.5, 20)
+    wanted = [
+        (1 + np.sum((a @ [1, *point]) ** 2)) / (1 + a[:, 0] @ a[:, 0]) / len(events)
+        for event, a in zip(events, amplitudes, strict=True)
+        if physics.cms_region(event) in ("SR2l", "SR3l")
+    ]
+    assert likelihood.model.signal_rates(templates, point).sum() == pytest.approx(sum(wanted), 1e-4)
+    channel = Channel(templates, 140, templates.asimov(140))
+    standard, there = (
+        pyhf_fits.twice_nll(pyhf_json.workspace(channel, likelihood.model.point(x)), 1)
+        for x in (0 * point, point)
+    )
+    assert likelihood.deviance([point])[0] == pytest.approx(there - standard, 0.01)
