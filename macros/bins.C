@@ -22,8 +22,7 @@ void bins(const char* folder = "out", const char* target = "") {
     data->SetMarkerStyle(kFullCircle);
     data->SetLineColor(kBlack);
 
-    auto *upper = new TPad("upper", "", 0, 0.5, 1, 1),
-         *lower = new TPad("lower", "", 0, 0, 1, 0.5);
+    auto *upper = new TPad("upper", "", 0, 0.5, 1, 1), *lower = new TPad("lower", "", 0, 0, 1, 0.5);
     upper->Draw();
     lower->Draw();
     upper->cd()->SetMargin(0.14, 0.04, 0.03, 0.14);

@@ -89,17 +89,20 @@ inline void draw_limits(const Run& run, const std::string& figure) {
   const auto scales = row_scales(run, place + series[0] + "/", rows);
   std::vector<std::pair<TGraph*, double>> bars, bands;
   Range x;
+  const auto include_ends = [&](const TGraph& pairs) {
+    for (int point = 0; point < pairs.GetN(); ++point) {
+      for (const double end : {pairs.GetPointX(point), pairs.GetPointY(point)}) {
+        if (std::isfinite(end)) x.include(end);
+      }
+    }
+  };
   for (std::size_t i = 0; i < series.size(); ++i) {
     bool is_labelled = false;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (!run.has(place + series[i] + "/" + rows[row])) continue;
       auto* bar = run.get<TGraph>(place + series[i] + "/" + rows[row]);
       bar->Scale(scales.at(rows[row]), "xy");
-      for (int point = 0; point < bar->GetN() && series[i] != "linear"; ++point) {
-        for (const double end : {bar->GetPointX(point), bar->GetPointY(point)}) {
-          if (std::isfinite(end)) x.include(end);
-        }
-      }
+      if (series[i] != "linear") include_ends(*bar);
       const bool is_measured = series[i] == "ATLAS" || series[i] == "observed";
       bar->SetLineColor(is_measured ? kBlack : colour(i));
       bar->SetLineWidth(3);
@@ -107,6 +110,7 @@ inline void draw_limits(const Run& run, const std::string& figure) {
       if (const auto band = "bands/" + figure + "/" + series[i] + "/" + rows[row]; run.has(band)) {
         bands.emplace_back(run.get<TGraph>(band), bars.back().second);
         bands.back().first->Scale(scales.at(rows[row]), "xy");
+        include_ends(*bands.back().first);
       }
       if (std::exchange(is_labelled, true)) continue;
       if (series[i] == "ATLAS") {
@@ -117,7 +121,7 @@ inline void draw_limits(const Run& run, const std::string& figure) {
       }
     }
   }
-  x = x.widened(has_bands ? 0.35 : 0.15);
+  x = x.widened(0.1);
   TH1* frame = canvas.DrawFrame(x.low, 0, x.high, rows.size(),
                                 (";Coefficient" + (has_one_unit ? run.unit(rows[0]) : "")).c_str());
   frame->GetYaxis()->SetNdivisions(0);
@@ -147,8 +151,8 @@ inline void draw_limits(const Run& run, const std::string& figure) {
   if (has_atlas) source->Draw();
   if (says_lack) {
     text.SetTextAlign(12);
-    text.SetTextSize(0.028);
     const std::string lack = "Our backgrounds lack " + run.text("lacking");
+    text.SetTextSize(std::min(0.028, 2.0 / lack.size()));
     text.DrawLatexNDC(0.17, bottom - 0.045 * has_atlas - 0.022, lack.c_str());
   }
   caption("Expected 95% limits, " + run.signal() + ", " + run.luminosity() +

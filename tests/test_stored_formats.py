@@ -18,7 +18,7 @@ from fourtop.training.scores import Scores
 from support import pyhf_fits, studies
 from support import templates as models
 
-V1, V2, V3 = (Path(__file__).parent / "stored" / name for name in ("v1", "v2", "v3"))
+V1, V2, V3, V4 = (Path(__file__).parent / "stored" / f"v{n}" for n in range(1, 5))
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_events_of_format_1_have_no_top_pairs():
     assert len(EventsFile(V1 / "events.root").selected()) > 0
 
 
-@pytest.mark.parametrize("folder", [V1, V2, V3], ids=lambda p: p.name)
+@pytest.mark.parametrize("folder", [V1, V2, V3, V4], ids=lambda p: p.name)
 def test_stored_results_print(folder, capsys):
     terminal.print_results(folder / "results.json")
     assert "Z, profiled" in capsys.readouterr().out
@@ -81,10 +81,12 @@ def test_a_stored_likelihood_gives_its_runs_significance():
     assert found == pytest.approx(tagger["significance"]["140"], 2e-3)
 
 
-def test_a_stored_likelihood_with_eft_nuisances_gives_its_runs_limit():
-    likelihood = models.likelihood(StoredLikelihood.load(V2 / "likelihood.json").templates, ["ctt"])
-    tagger = json.loads((V3 / "results.json").read_text())["taggers"]["hgnn"]
-    (ends,) = tagger["methods"]["wilks"]["limits"]["140"]["ctt"]
+@pytest.mark.parametrize(("stored", "results", "name"), [(V2, V3, "ctt"), (V3, V4, "g")])
+def test_a_stored_likelihood_gives_its_runs_limit(stored, results, name):
+    templates = StoredLikelihood.load(stored / "likelihood.json").templates
+    likelihood = models.likelihood(templates, [name])
+    (tagger,) = json.loads((results / "results.json").read_text())["taggers"].values()
+    (ends,) = tagger["methods"]["wilks"]["limits"]["140"][name]
     assert likelihood.deviance(np.c_[ends]) == pytest.approx(3.84, 1e-3)
 
 

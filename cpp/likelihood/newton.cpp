@@ -9,6 +9,10 @@ namespace {
 
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 constexpr int kMaxSteps = 400;
+// More coefficients than the bins can tell apart leave a flat, curved valley, which takes hundreds
+// of steps. No deviance is negative, so a point this low in it is as near to the minimum.
+constexpr int kUsualSteps = 30;
+constexpr double kValleyFloor = 5e-4;
 // The least is not zero, since a coefficient can have no effect at all.
 constexpr double kLeastDamping = 1e-9, kFirstDamping = 1e-3, kMostDamping = 1e12;
 constexpr double kLeastCurvature = 1e-3;
@@ -56,6 +60,7 @@ double Newton::minimise(double* point, const bool* is_free, const double* data) 
   const Model& m = model_;
   double value = deviance_.value(point, data), damping = kLeastDamping;
   for (int count = 0; count < kMaxSteps && std::isfinite(value); ++count) {
+    if (count > kUsualSteps && value < kValleyFloor) return value;
     deviance_.differentiate(gradient_.data(), hessian_.data());
     moving_.clear();
     for (int j = 0; j < m.n_parameters(); ++j) {

@@ -191,9 +191,29 @@ def test_a_matched_sample_has_the_same_total_and_more_jets(simulate, first_run):
     assert hard_jets[0] > hard_jets[1]
 
 
-def test_later_stages_need_only_the_record(copy, simulate, fourtop):
-    signal = '[samples.ttH]\nrole = "signal"\nprocess = "ttH"\nevents = 500\nk_factor = 2\n'
-    tth = simulate(TTW + signal, copy)["ttH"]
+OWN_COUPLING = """\
+[coefficients.shift]
+parameter = "ymt"
+offset = 173
+factor = 173
+changes_shape = false
+[samples.ttH]
+role = "signal"
+process = "p p > t t~ h"
+model = "sm"
+events = 500
+k_factor = 2
+coefficients = ["shift"]
+"""
+
+
+def test_a_users_coupling_has_weights_and_later_stages_need_only_the_record(
+    copy, simulate, fourtop
+):
+    tth = simulate(TTW + OWN_COUPLING, copy)["ttH"]
+    wanted = [(1 + point.get("shift", 0)) ** 2 for point in tth.record["weights"]]
+    assert len(wanted) == 5
+    assert tth.fb_at.sum(axis=0)[:5] / tth.fb.sum() == pytest.approx(wanted, abs=1e-3)
     assert tth.record["cross_section"] == pytest.approx(400, 0.05)
     assert tth.record["k_factor"] == 2
     arguments = copy / "analysis.toml", "--out", copy / "out"

@@ -18,6 +18,7 @@ Thresholds = Mapping[int, Threshold]
 """By the level, in per cent."""
 _FAR = 12.0  # the scan goes outward until the deviance passes this
 _GRID_POINTS = 41
+_FLAT = 1e-3  # A lower peak is the noise of the fits.
 
 
 def threshold_at(threshold: Threshold, value: float) -> float:
@@ -113,7 +114,7 @@ class Scan:
         for i in range(1, len(values) - 1):
             before, here, after = deviances[i - 1 : i + 2]
             is_dip = min(THRESHOLDS.values()) <= here < min(before, after)
-            is_peak = max(before, after) < here < max(THRESHOLDS.values())
+            is_peak = max(before, after, _FLAT) < here < max(THRESHOLDS.values())
             if is_dip or is_peak:
                 optimize.minimize_scalar(
                     lambda c, sign: sign * self._at(c),
