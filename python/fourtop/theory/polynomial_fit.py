@@ -30,11 +30,10 @@ class PolynomialFit:
 
     def misfit(self, weights: Floats) -> int | None:
         """The point that most contradicts the rest, if spare ones do. An event is a row."""
-        residuals, sizes = (
-            np.eye(len(self._design)) - self._design @ self._inverse,
-            np.abs(weights).sum(axis=0),
-        )
-        # The fit bends to a far point. Its residual over the diagonal is its miss of the others' fit.
+        residuals = np.eye(len(self._design)) - self._design @ self._inverse
+        sizes = np.abs(weights).sum(axis=0)
+        # The fit bends to a far point. Its residual over the diagonal is how far it lies from the
+        # polynomial through the others.
         allowed = (_MISFIT_MAX * np.diag(residuals) + _SPAN_TOLERANCE) * sizes
         allowed += _NOISE_MAX * np.abs(residuals) @ sizes
         excess = np.abs(weights @ residuals).sum(axis=0) - allowed
