@@ -17,7 +17,7 @@ from fourtop.errors import ConfigError
 stop = signal.Signals[sys.argv.pop()]
 
 class StopsWhenSearched:
-    def __contains__(self, _):
+    def __iter__(self):
         signal.raise_signal(stop)
 
 class StopsWhenFreed:

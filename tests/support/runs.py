@@ -3,9 +3,18 @@
 import json
 import signal
 
-QUICK = (
-    '\n[network]\nmembers = 1\n[training]\nepochs = 2\n[fit]\ncoefficients = ["ctt"]\ntoys = 200\n'
-)
+QUICK = """
+[network]
+members = 1
+[training]
+epochs = 2
+[fit]
+coefficients = ["ctt"]
+toys = 200
+paper_thresholds = [0.5]
+"""
+APPLYING = ["train hgnn, apply", "train axis, apply"]
+FROM_TRAINING = ["train hgnn", APPLYING[0], "train axis", APPLYING[1], "fit", "plot"]
 
 
 def hear_ctrl_c():

@@ -11,7 +11,6 @@ from fourtop.hypotheses.known import Findings, hypotheses_of
 from fourtop.inference.measurement import Measurement
 from fourtop.inference.systematics import scale_variations
 from fourtop.presets.processes import USUAL_BACKGROUNDS
-from fourtop.presets.selections import preset_of
 from fourtop.selection.plausibility import standard_rates, upper_bound
 from fourtop.selection.samples import SelectedSample
 from fourtop.selection.variations import UNKNOWN_FLAVOUR
@@ -62,13 +61,10 @@ def _of_sample(
         )
     defaults = {k: v for k, v in Thresholds() if v is not None and k not in sample.filter_bounds}
     if sample.filter_efficiency < 1 and (loosened := analysis.selection.looser_than(defaults)):
-        # A filter that names any region says all that there is to say of them.
-        said = any(map(preset_of, sample.filter_bounds))
-        if cuts := [cut for cut in loosened if not (said and cut.startswith("regions."))]:
-            yield (
-                f"{name} was filtered, and its `filter` does not say whether it is complete for "
-                f"your {', '.join(cuts)}. If it is not, its yield is too low."
-            )
+        yield (
+            f"{name} was filtered, and its `filter` does not say whether it is complete for your "
+            f"{', '.join(loosened)}. If it is not, its yield is too low."
+        )
     if not sample.is_expected and (analysis.scanned or name not in analysis.weighted):
         morphed, own, error = standard_rates(analysis, selected, samples)
         # A scalar's sample has a higher scale, and so a lower SM rate.
