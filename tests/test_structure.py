@@ -18,9 +18,9 @@ PACKAGE = SOURCE / "python" / "fourtop"
 # A part may import only those of earlier rows. A module that is listed stands apart from its
 # package.
 ORDER = [
-    "errors _core _root",
+    "errors schema _core _root",
     "theory storage.code_versions",
-    "runtime presets config.values",
+    "runtime presets",
     "hypotheses.weights hypotheses.scalar_morphing results.records",
     "storage config",
     "selection hypotheses.constraints",
@@ -58,6 +58,12 @@ def test_imports_point_up_the_data_flow():
         if RANKS[other] > RANKS[part]
     }
     assert sorted(backward) == []
+
+
+def test_a_module_that_comes_before_its_package_does_not_import_it():
+    """Python runs the package's __init__.py first, which would close a circle."""
+    early = {n.split(".")[0] for n in RANKS if RANKS[n] < RANKS[n.split(".")[0]]}
+    assert [name for name in early if list(imported_parts(PACKAGE / name / "__init__.py"))] == []
 
 
 def test_no_two_classes_share_a_name():

@@ -23,7 +23,7 @@ from fourtop.config.systematics import (
     WeightVariation,
 )
 from fourtop.config.training import GridSearch, Hypergraph, Network, Split, Training, Tuning
-from fourtop.config.values import Table, Tagger
+from fourtop.schema import Table, Tagger
 
 __all__ = [
     "DELPHES",

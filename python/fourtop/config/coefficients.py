@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from fourtop.config.values import Label, Positive, Table
 from fourtop.presets import coefficients as presets
 from fourtop.presets.conventions import ModelParameter
+from fourtop.schema import Label, Positive, Table
 from fourtop.theory.coefficients import REACH, Coefficient
 
 _NAME = r"[A-Za-z][A-Za-z0-9_]{0,39}"

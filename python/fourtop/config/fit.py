@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from fourtop.config.input import Input
-from fourtop.config.values import (
+from fourtop.schema import (
     Count,
     Distinct,
     Files,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from fourtop.config.values import Distinct, NonNegative, Positive, Table
+from fourtop.schema import Distinct, NonNegative, Positive, Table
 
 RelativeWidth = Annotated[float, Field(gt=0, le=1)]
 TanBeta = Annotated[float, Field(ge=0.1, le=60)]

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from fourtop import _core
-from fourtop.config.values import NonNegative, Table
 from fourtop.errors import ConfigError
+from fourtop.schema import NonNegative, Table
 
 Branch = Annotated[str, Field(min_length=1)]
 _MAY_BE_ABSENT = "Weight", "Particle", "Event", ".Flavor", ".Id"

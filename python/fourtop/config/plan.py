@@ -14,10 +14,10 @@ from fourtop.config.samples import HYPOTHESES, EitherSample, Sample, SimulatedSa
 from fourtop.config.selection import Cuts, Observable
 from fourtop.config.systematics import Systematics
 from fourtop.config.training import GridSearch, Hypergraph, Network, Split, Training, Tuning
-from fourtop.config.values import Distinct, Luminosity, Name, Table, Tagger
 from fourtop.presets import coefficients as presets
 from fourtop.presets import processes
 from fourtop.presets.selections import SPLIT_BY_REGION
+from fourtop.schema import Distinct, Luminosity, Name, Table, Tagger
 from fourtop.theory.coefficients import Coefficient, Point, moved_by
 from fourtop.theory.polynomials import names_in
 

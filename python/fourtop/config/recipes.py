@@ -3,7 +3,7 @@
 from typing import Literal
 
 from fourtop.config.plan import Plan
-from fourtop.config.values import Table, Tagger
+from fourtop.schema import Table, Tagger
 
 HYPERGRAPH_NETWORKS: tuple[Tagger, ...] = ("hgnn", "hgnn-paper")
 # The H-GNN's kernels work in vectors of 16, and a transformer splits its width among its heads.

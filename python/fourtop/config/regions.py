@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from fourtop import _core
-from fourtop.config.values import Count, NonNegative, NonZeroCount, Positive, Table
+from fourtop.schema import Count, NonNegative, NonZeroCount, Positive, Table
 
 BinnedQuantity = Literal[
     "n_jets", "n_b_jets", "n_leptons", "charge", "ht", "met", "total_mass", "jet1_pt", "lepton1_pt"

@@ -14,7 +14,10 @@ from pydantic import (
 from fourtop.config.coefficients import Power, Term
 from fourtop.config.input import Input
 from fourtop.config.selection import Thresholds
-from fourtop.config.values import (
+from fourtop.hypotheses.weights import PARAMETERS
+from fourtop.presets import processes, values
+from fourtop.presets.scalings import PresetScaling
+from fourtop.schema import (
     FREE,
     CrossSection,
     Distinct,
@@ -24,9 +27,6 @@ from fourtop.config.values import (
     Table,
     UncertaintyOrFree,
 )
-from fourtop.hypotheses.weights import PARAMETERS
-from fourtop.presets import processes, values
-from fourtop.presets.scalings import PresetScaling
 from fourtop.theory.scalar import LIGHTEST
 
 CardValue = Annotated[values.CardValue, PlainValidator(values.checked_value)]

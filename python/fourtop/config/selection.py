@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 
 from fourtop import _core
 from fourtop.config.regions import Expression, Region
-from fourtop.config.values import Count, Distinct, Eta, Name, NonNegative, Positive, Table
 from fourtop.presets.selections import CmsParameters, PresetChoice, kept_regions, preset_of
+from fourtop.schema import Count, Distinct, Eta, Name, NonNegative, Positive, Table
 
 _DEFAULTS = _core.Cuts()
 # Each of these cuts takes objects from the files as the other does.

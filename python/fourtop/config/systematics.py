@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from fourtop import _core
-from fourtop.config.values import Distinct, Eta, Luminosity, Name, NonNegative, Share, Table
+from fourtop.schema import Distinct, Eta, Luminosity, Name, NonNegative, Share, Table
 
 JET_SCALE = "jet energy scale"
 # The events files keep what a change of this size moves into a region.

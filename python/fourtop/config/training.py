@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from fourtop import _core
-from fourtop.config.values import Distinct, NonNegative, Positive, Table
+from fourtop.schema import Distinct, NonNegative, Positive, Table
 
 
 class Hypergraph(Table):

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from fourtop.config import Analysis
 from fourtop.config.responses import morphing_of, scaling_of, varied_by
-from fourtop.config.values import FREE
 from fourtop.errors import ConfigError
 from fourtop.inference import resampling
 from fourtop.inference.morphing_events import Mixtures, MorphingEvents
@@ -26,6 +25,7 @@ from fourtop.inference.templates import (
     Templates,
     rate_nuisance,
 )
+from fourtop.schema import FREE
 from fourtop.selection.variations import needs_removed_events
 
 Floats = NDArray[np.float64]

@@ -1,7 +1,7 @@
 """The rates that follow a known formula, as a sample's `scaling` would give them."""
 
-from fourtop.config.values import Table
 from fourtop.presets.coefficients import YUKAWA_SHIFT
+from fourtop.schema import Table
 from fourtop.theory.polynomials import Scaling
 
 _CP_ODD_RATE = 0.44

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from fourtop import _core
-from fourtop.config.values import Count, NonNegative, NonZeroCount, Table
+from fourtop.schema import Count, NonNegative, NonZeroCount, Table
 
 _CMS = _core.Cuts.preset("cms")
 PresetName = Literal["cms", "bsm", "none"]
