@@ -64,7 +64,8 @@ void bins(const char* folder = "out", const char* target = "") {
         shown->SetBinContent(bin, shown->GetBinContent(bin) / total->GetBinContent(bin));
       }
     }
-    band->SetTitle((";" + run.text(place + "axis", "Lower edges of the score and the second axis") +
+    band->SetTitle((";" +
+                    run.text(place + "title", "Lower edges of the score and the second axis") +
                     ";Data / fit")
                        .c_str());
     band->SetMinimum(0);

@@ -74,7 +74,7 @@ def test_the_page_shows_the_results_and_what_is_left_out(out, page):
     ((low, high),) = results["taggers"]["bdt"]["limits"]["140"]["ctt"]
     assert f"[{low:#.3g}, {high:#.3g}]" in page.find_element("id", "expected_bdt").text
     assert "400 fb⁻¹" in page.find_element("id", "observed_hgnn").text
-    assert "SR3l: Z veto" in page.find_element("id", "cutflow").text
+    assert "SR3l: |m(ll) - mZ| >= 15 GeV" in page.find_element("id", "cutflow").text
     assert all(
         omission in page.find_element("tag name", "body").text for omission in results["omissions"]
     )

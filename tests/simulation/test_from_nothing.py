@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fourtop.theory.morphing import Morphing
+from support.templates import morphing
 
 pytestmark = pytest.mark.generators
 
@@ -50,7 +50,7 @@ def weights_at(run):
     eft = run[1]["tttt_eft"]
     points = eft.record["weights"]
     weights = eft.fb_at[:, : len(points)] / eft.record["filter_efficiency"]
-    return lambda **point: weights @ Morphing(points).mixture(point)
+    return lambda **point: weights @ morphing(points).mixture(point)
 
 
 def assert_sum(weights, expected):

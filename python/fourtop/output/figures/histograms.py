@@ -149,7 +149,7 @@ def _fit(place: str, measured: Measurement) -> Objects:
         yield f"{place}/processes/{name}", histogram(name, counts)
     meanings = {SCORE: "s: the score", AXIS: "a: the learned axis"}
     used = [text for key, text in meanings.items() if any(key in each.ranges for each in bins)]
-    yield f"{place}/axis", f"Bin ({', '.join(used)})" if used else "Bin"
+    yield f"{place}/title", f"Bin ({', '.join(used)})" if used else "Bin"
     total = histogram("total", np.sum(list(fit.fitted.values()), axis=0), fit.fitted_errors)
     for index, each in enumerate(bins):
         total.GetXaxis().SetBinLabel(index + 1, _bin_label(each))
