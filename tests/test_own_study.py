@@ -45,6 +45,7 @@ ANALYSIS = (
     + "[split]\nfolds = 2\nvalidation_share = 0.25\n[fit]\ntoys = 200\nmass_cuts = []\n"
 )
 WITH_TAGGER = "taggers = []", ""
+WITHOUT_SCANS = "[fit]", "[fit]\ncoefficients = []"
 
 
 def rate(event, growth, g):
@@ -161,7 +162,7 @@ def test_a_preset_under_another_name_gives_the_same_limits(first, again):
 
 
 def test_a_control_region_is_neither_trained_on_nor_in_the_auc(first, again, tmp_path):
-    with_control, yields = again("", WITH_TAGGER), first[2]
+    with_control, yields = again("", WITH_TAGGER, WITHOUT_SCANS), first[2]
     scores = Scores.load(tmp_path / "out/scores/hgnn.root").samples
     sizes = [len(scores[name]) for name in SAMPLES]
     weights = np.repeat([yields[name](0)[:2].sum() for name in SAMPLES] / np.array(sizes), sizes)
@@ -170,7 +171,7 @@ def test_a_control_region_is_neither_trained_on_nor_in_the_auc(first, again, tmp
     assert with_control["auc"] == pytest.approx(auc, 1e-6)
     control = [row["background"] for row in with_control["bins"] if row.get("channel") == "CR"]
     assert control == pytest.approx((yields["vees"](0) + yields["zeds"](0))[2:], 1e-6)
-    without = again("", WITH_TAGGER, (', "CR"]', "]"))
+    without = again("", WITH_TAGGER, WITHOUT_SCANS, (', "CR"]', "]"))
     assert without["auc"] == with_control["auc"]
     factors = (each["fit"]["140"]["normalisations"]["vees"] for each in (with_control, without))
     assert next(factors)["error"] < 0.7 * next(factors)["error"]
@@ -186,7 +187,7 @@ def test_counts_by_region_give_back_the_factors_that_made_them(first, again):
     )
     data = "[data]\nluminosity = 28_000\n[data.counts]\n"
     data += f"SR2l = {counts[0]}\nSR3l = {counts[1]}\nCR = {counts[2:]}"
-    found = again(data)
+    found = again(data, WITHOUT_SCANS)
     fitted = found["observed"]["fit"]["28000"]["normalisations"]
     assert [fitted[name]["value"] for name in ("vees", "zeds")] == pytest.approx([1.4, 0.8], 0.01)
     limit = found["upper_limit"]["observed"]
@@ -195,6 +196,40 @@ def test_counts_by_region_give_back_the_factors_that_made_them(first, again):
         FourtopError, match=r"data.counts.CR: has 4 counts, and the region has 3 bins"
     ):
         again(data.replace("CR = [", "CR = [1, "))
+
+
+FAKES = '[templates.fakes]\nrates = [0.05]\nlike = ["zeds"]\nuncertainty = 0\n'
+
+
+@pytest.mark.parametrize("given", [0.6, [0.1, 0, 0.5]], ids=["whole", "by bin"])
+def test_a_template_in_a_control_region_is_not_taken_for_a_free_background(first, again, given):
+    """Were the template absent there, `vees` and `zeds` would grow to fill its place."""
+    luminosity, like = 28_000, first[2]["zeds"](0)
+    control = given if isinstance(given, list) else given * like[2:] / like[2:].sum()
+    fakes = np.r_[0.05 * like[:2] / like[:2].sum(), control]
+    simulated = sum(at(0) for at in first[2].values()) / 140
+    counts = np.round(luminosity * (simulated + fakes)).astype(int).tolist()
+    data = f"[data]\nluminosity = {luminosity}\n[data.counts]\n"
+    data += f"SR2l = {counts[0]}\nSR3l = {counts[1]}\nCR = {counts[2:]}"
+    found = again(f"{FAKES}control_rates = {{ CR = {given} }}\n{data}", WITHOUT_SCANS)
+    fit = found["observed"]["fit"]["28000"]
+    assert fit["fitted"]["fakes"] == pytest.approx(luminosity * fakes, 1e-3)
+    assert [fit["normalisations"][n]["value"] for n in ("vees", "zeds")] == pytest.approx(
+        [1, 1], 0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("rates", "message"),
+    [
+        ("", ": give its rate in CR, in fb, or 0 where it is absent"),
+        ("CR = [1, 2]", ".CR: has 2 rates, and the region has 3 bins"),
+        ("CR = 0, SR2l = 1", r": 'SR2l' is not a control region \(CR\)"),
+    ],
+)
+def test_a_template_needs_its_rate_in_each_control_region(again, rates, message):
+    with pytest.raises(FourtopError, match=f"templates.fakes.control_rates{message}"):
+        again(f"{FAKES}control_rates = {{ {rates} }}")
 
 
 def test_a_lepton_scale_is_a_nuisance_that_shrinks_in_a_projection(first, again, tmp_path):
@@ -210,7 +245,7 @@ def test_a_lepton_scale_is_a_nuisance_that_shrinks_in_a_projection(first, again,
         return np.abs(np.divide(found["muons"]["hi_data"], sample["data"]) - 1).max(), rate
 
     tables += "[systematics.projection]\nfrom_luminosity = 140\nfloor = 0.2\n"
-    again(tables + 'floors = { "signal rate" = 0.5 }')
+    again(tables + 'floors = { "signal rate" = 0.5 }', WITHOUT_SCANS)
     today, later = change(140), change(16 * 140)
     assert today[0] > 0.005
     assert np.divide(later, today) == pytest.approx([0.25, 0.5])

@@ -6,14 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from fourtop.config import Cuts, Fit, Template
+from fourtop.config import Cuts, Fit
 from fourtop.errors import ConfigError, FitError
 from fourtop.hypotheses.smeft import paper
 from fourtop.inference.binning import choose_bins
 from fourtop.inference.filling import Filler
 from fourtop.inference.morphing_events import MorphingEvents, WeightedEvents
 from fourtop.inference.rate_model import RateModel
-from fourtop.inference.scored import from_template
 from support import templates as models
 from support.scored import analysis, measured, sample, samples, studied
 
@@ -160,7 +159,7 @@ def test_the_users_template_and_rate_variation():
     assert found.templates.signals[0].factors["mine"] == 1.1
     assert found.expected[0].strength.significance < plain.expected[0].strength.significance
     with pytest.raises(ConfigError, match=r"templates.x.rates\[1\]: no simulated background"):
-        from_template("x", Template(rates=[1, 1], score_edges=[0.99999]), events)
+        measured(events, templates={"x": {"rates": [1, 1], "score_edges": [0.99999]}})
 
 
 def test_the_users_counts_give_observed_results():

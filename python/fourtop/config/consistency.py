@@ -80,6 +80,7 @@ def inconsistencies(plan: Plan) -> Iterator[str]:
     yield from _unfit_responses(plan)
     yield from _unfit_scans(plan)
     yield from _unfit_for_the_taggers(plan)
+    yield from _unfit_control_rates(plan)
     for table, role in (("hhat", "hhat"), ("scalar", "scalar"), ("two_higgs", "scalar")):
         if table in plan.model_fields_set and not plan.named(role):
             yield f'{table}: this needs a sample with role = "{role}"'
@@ -189,6 +190,21 @@ def _unfit_for_the_taggers(plan: Plan) -> Iterator[str]:
     for name, region in regions.items() if counts else ():
         if (given := len(counts.get(name, []))) != region.n_bins:
             yield f"data.counts.{name}: has {given} counts, and the region has {region.n_bins} bins"
+
+
+def _unfit_control_rates(plan: Plan) -> Iterator[str]:
+    """None has a default, since a free background would absorb what a template leaves out."""
+    controls = {name: r for name, r in plan.selection.regions.items() if r.role == "control"}
+    for name, template in plan.templates.items():
+        place, given = f"templates.{name}.control_rates", template.control_rates
+        for key, rates in given.items():
+            if key not in controls:
+                known = ", ".join(controls) or "the analysis has none"
+                yield f"{place}: {key!r:.60} is not a control region ({known})"
+            elif len(rates) not in (1, count := controls[key].n_bins):
+                yield f"{place}.{key}: has {len(rates)} rates, and the region has {count} bins"
+        if missing := [key for key in plan.selection.control_regions if key not in given]:
+            yield f"{place}: give its rate in {', '.join(missing)}, in fb, or 0 where it is absent"
 
 
 def _unfit_widths(plan: Plan) -> Iterator[str]:

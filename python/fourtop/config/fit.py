@@ -20,11 +20,12 @@ from fourtop.schema import (
 
 
 def _as_list(value: object) -> object:
-    return [value] if isinstance(value, int) else value
+    return [value] if isinstance(value, int | float) else value
 
 
 Plane = Annotated[Distinct[str], Field(min_length=2, max_length=2)]
 Counts = Annotated[list[Annotated[int, Field(ge=0, le=10**12)]], BeforeValidator(_as_list)]
+Rates = Annotated[list[NonNegative], Field(min_length=1), BeforeValidator(_as_list)]
 Sigmas = Annotated[float, Field(gt=0, le=10)]
 
 
@@ -84,8 +85,11 @@ class Fit(Table):
 class Template(Table):
     rates: Annotated[list[NonNegative], Field(min_length=1, max_length=100)]
     score_edges: list[Share] = []
+    control_rates: dict[str, Rates] = {}
     like: Distinct[str] = []
     uncertainty: UncertaintyOrFree = 0.5
+
+    sparse_keys = ("control_rates",)
 
     @model_validator(mode="after")
     def _edges_part_the_rates(self) -> Self:

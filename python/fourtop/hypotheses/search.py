@@ -13,6 +13,7 @@ from fourtop.config.responses import scaling_of, varied_by
 from fourtop.inference import asymptotics
 from fourtop.inference.binning import choose_bins
 from fourtop.inference.counting import Count, WorkingPoints
+from fourtop.inference.estimates import with_estimates
 from fourtop.inference.filling import Filler
 from fourtop.inference.likelihood import P_VALUE_MIN, Likelihood
 from fourtop.inference.measurement import with_extrapolation
@@ -89,7 +90,7 @@ class Search:
         """`name` is the sample with the weights. The axis of `events` is the hypothesis's tagger,
         and `excess` turns its odds into new physics over the SM signal. The bins hold equal shares
         of the positive mixture `shape`."""
-        everything, cuts = events.with_estimates(analysis), analysis.selection
+        everything, cuts = with_estimates(analysis, events.samples), analysis.selection
         if cuts.control_regions:
             everything = with_extrapolation(analysis, everything)
         scored = _discriminating(analysis, everything, excess)

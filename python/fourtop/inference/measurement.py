@@ -12,6 +12,7 @@ from fourtop.errors import ConfigError, FitError
 from fourtop.inference.binning import by_region, choose_bins
 from fourtop.inference.bins import Binning
 from fourtop.inference.counting import count_significances
+from fourtop.inference.estimates import with_estimates
 from fourtop.inference.filling import Filler, require_known_floors
 from fourtop.inference.morphing_events import MorphingEvents
 from fourtop.inference.scored import ScoredEvents, ScoredSample, pooled
@@ -74,7 +75,7 @@ def with_extrapolation(analysis: Analysis, samples: list[ScoredSample]) -> list[
 def measure(
     analysis: Analysis, events: ScoredEvents, learned_edges: Floats | None = None
 ) -> Measurement:
-    fit, cuts, samples = analysis.fit, analysis.selection, events.with_estimates(analysis)
+    fit, cuts, samples = analysis.fit, analysis.selection, with_estimates(analysis, events.samples)
     signal, simulated = pooled(samples, "signal"), pooled(samples, "background")
     if analysis.taggers:
         binning = choose_bins(signal, simulated, fit, cuts, analysis.channels, learned_edges)

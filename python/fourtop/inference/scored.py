@@ -1,14 +1,14 @@
 """Samples joined with a tagger's scores."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fourtop.config import Analysis, Split, Template
-from fourtop.errors import ConfigError, DataError
+from fourtop.config import Split
+from fourtop.errors import DataError
 from fourtop.inference.systematics import Ratios
 from fourtop.selection.samples import SelectedSample
 from fourtop.training import folds
@@ -43,6 +43,10 @@ class ScoredSample:
         ratios = {name: pair[:, chosen] for name, pair in self.ratios.items()}
         return replace(self, ratios=ratios, **columns)
 
+    def nominal(self) -> "ScoredSample":
+        """The same events, without the weights of their variations and points."""
+        return replace(self, point_weights=self.point_weights[:, :0], ratios={})
+
     def in_channel(self, channel: int | None = None) -> "ScoredSample":
         """By its index among the signal regions; None stands for all of those."""
         regions = self.summary["signal_region"]
@@ -63,11 +67,6 @@ class ScoredEvents:
     samples: list[ScoredSample]
     varied: Varied = field(default_factory=dict)
     data: ScoredSample | None = None
-
-    def with_estimates(self, analysis: Analysis) -> list[ScoredSample]:
-        """The samples, and the user's own backgrounds."""
-        estimates = (from_template(*named, self.samples) for named in analysis.templates.items())
-        return [*self.samples, *estimates]
 
 
 def _rows(sample: SelectedSample, scores: Scores) -> NDArray[np.void]:
@@ -113,27 +112,13 @@ def by_name(samples: Iterable[ScoredSample], name: str) -> ScoredSample:
     return next(sample for sample in samples if sample.name == name)
 
 
+def concatenated(samples: Sequence[ScoredSample]) -> ScoredSample:
+    """Their events together. The samples must be `nominal`, since their points may differ."""
+    joined: dict[str, Any] = {c: np.concatenate([getattr(s, c) for s in samples]) for c in _COLUMNS}
+    return replace(samples[0], **joined)
+
+
 def pooled(samples: Iterable[ScoredSample], *roles: str) -> ScoredSample:
-    """The events of these roles in the signal regions, without their variations and points."""
-    chosen = [
-        replace(sample, point_weights=sample.point_weights[:, :0], ratios={}).in_channel()
-        for sample in samples
-        if sample.role in roles
-    ]
-    joined: dict[str, Any] = {c: np.concatenate([getattr(s, c) for s in chosen]) for c in _COLUMNS}
-    return replace(chosen[0], name=roles[0], **joined)
-
-
-def from_template(name: str, template: Template, samples: list[ScoredSample]) -> ScoredSample:
-    """Simulated backgrounds, reweighted to the user's rate in each range of the score."""
-    alike = [s for s in samples if not template.like or s.name in template.like]
-    events = pooled(alike, "background")
-    ranges, wanted = np.digitize(events.scores, template.score_edges), np.array(template.rates)
-    simulated = np.bincount(ranges, events.weights, len(wanted))
-    if len(empty := np.flatnonzero((wanted > 0) & (simulated <= 0))):
-        raise ConfigError(
-            f"templates.{name}.rates[{empty[0]}]: no simulated background has such a score, so "
-            "nothing gives the rest of its shape; join that range to its neighbour"
-        )
-    factors = np.divide(wanted, simulated, out=np.zeros_like(wanted), where=simulated > 0)
-    return replace(events, name=name, role="template", weights=events.weights * factors[ranges])
+    """The events of these roles in the signal regions, under the name of the first role."""
+    chosen = [sample.nominal().in_channel() for sample in samples if sample.role in roles]
+    return replace(concatenated(chosen), name=roles[0])

@@ -122,7 +122,5 @@ def omissions(evidence: Evidence) -> Iterator[str]:
         yield f"Without scale weights, no scale changes the shape of {', '.join(unvaried)}."
     if unknown := [s.name for s in evidence.selected if np.any(s.jet_flavours == UNKNOWN_FLAVOUR)]:
         yield f"Without Jet.Flavor, every tagged jet of {', '.join(unknown)} varies as a b jet."
-    if analysis.templates and analysis.selection.control_regions:
-        yield f"The control regions have no {', '.join(analysis.templates)}."
     for hypothesis in hypotheses_of(analysis).values():
         yield from hypothesis.omissions(evidence)
