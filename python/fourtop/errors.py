@@ -1,5 +1,6 @@
 """Faults that the user can mend. The command line prints them without a traceback."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -63,6 +64,19 @@ class MissingRootError(FourtopError):
             f"{work} needs ROOT ({cause}). Run `make env` in fourtop's source folder, "
             "or install fourtop again where ROOT is set up."
         )
+
+
+def times_as_many(have: float, needed: float) -> str:
+    """The factor that would make too few events enough, rounded up to two digits."""
+    step = 10.0 ** (math.floor(math.log10(needed / have)) - 1)
+    return f"about {step * math.ceil(needed / have / step - 1e-9):,.10g} times as many"
+
+
+def add_events(have: float, needed: float) -> str:
+    """The advice that ends a message about too few events. None at all give no factor."""
+    if have <= 0:
+        return "raise `events` or add files"
+    return f"raise `events` or add files, for {times_as_many(have, needed)}"
 
 
 @contextmanager

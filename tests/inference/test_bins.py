@@ -1,4 +1,5 @@
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -72,7 +73,9 @@ def test_a_learned_axis_has_the_first_claim_on_the_background():
 
 
 def test_too_little_background_is_refused():
-    with pytest.raises(FitError, match="fewer than 10 effective"):
+    with pytest.raises(
+        FitError, match=r"have 9 effective .* needs 10; .* about 1\.2 times as many"
+    ):
         choose_binning(sample("signal", 100), sample("background", 9))
 
 
@@ -90,6 +93,9 @@ def test_a_limit_needs_twenty_effective_morphing_events(events, refused):
     limit = studied(measured(samples(events))).methods["140"]["likelihood"].intervals["ctt"]
     assert limit.effective_events <= events
     assert (limit.intervals is None) == refused == (limit.effective_events < 20)
+    if refused:
+        factor = re.search(r"\d+ of the 20 .*; simulate about ([\d.]+) times", limit.refusal)[1]
+        assert 20 <= float(factor) * limit.effective_events < 22
 
 
 def test_effective_events_are_those_of_the_bins_that_set_the_limit():

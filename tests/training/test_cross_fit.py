@@ -1,5 +1,6 @@
 import dataclasses
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from fourtop.errors import DataError
 from fourtop.taggers.cross_fit import train_tagger
 from fourtop.training import folds
 from fourtop.training.bundle import Bundle
-from fourtop.training.labels import loss_weights
+from fourtop.training.labels import are_too_few, loss_weights, too_few_for_folds
 from fourtop.training.scores import Scores
 
 KEYS = np.random.default_rng(0).integers(2**64, size=50_000, dtype=np.uint64)
@@ -97,6 +98,16 @@ def test_classes_are_balanced_and_backgrounds_keep_their_shares(toy):
 def test_too_few_events_get_a_message(toy):
     with pytest.raises(DataError, match=r"samples.signal: \d+ selected signal events are too few"):
         train(toy, split={"folds": 100})
+
+
+@pytest.mark.parametrize("split", [Split(), Split(folds=20), Split(method="holdout")])
+def test_the_events_that_the_message_asks_for_are_enough_and_not_far_more(split):
+    pattern = r"about ([\d,]+) in all; raise `events` .* about ([\d.]+) times as many"
+    needed, factor = re.search(pattern, too_few_for_folds(40, split)).groups()
+    assert int(needed) <= 40 * float(factor) < 1.1 * int(needed)
+    draws = np.random.default_rng(0).integers(2**64, size=(40, int(needed)), dtype=np.uint64)
+    assert sum(are_too_few(keys, split) for keys in draws) <= 8
+    assert sum(are_too_few(keys[::2], split) for keys in draws) >= 20
 
 
 def test_stored_models_and_scores_come_back_whole(toy, trained, tmp_path):

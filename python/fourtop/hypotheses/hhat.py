@@ -19,7 +19,13 @@ from fourtop.results.searches import HhatResults
 from fourtop.runtime import progress
 from fourtop.selection.samples import SelectedSample
 from fourtop.theory.polynomials import Basis
-from fourtop.training.labels import Densities, are_too_few, require_enough, shares
+from fourtop.training.labels import (
+    Densities,
+    are_too_few,
+    require_enough,
+    shares,
+    too_few_for_folds,
+)
 
 _ROLE = "hhat"
 _EVIDENCE = 3.0
@@ -119,7 +125,7 @@ def _densities(analysis: Analysis, samples: list[SelectedSample]) -> Densities:
     if are_too_few(sample.events.keys[rows], analysis.split):
         raise DataError(
             f"hhat.ht_min: the {len(rows)} selected events of samples.{sample.name} above it are "
-            "too few for the folds; lower it, or add events"
+            f"{too_few_for_folds(len(rows), analysis.split)}, or lower the cut"
         )
     new, standard = (
         shares(sample.point_weights[rows] @ morphing.mixture({HHAT.name: value}))

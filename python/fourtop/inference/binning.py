@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.config import Cuts, Fit, Region
-from fourtop.errors import FitError
+from fourtop.errors import FitError, add_events
 from fourtop.inference.bins import AXIS, SCORE, Bin, Binning, Floats, ranges_between, values_of
 from fourtop.inference.scored import ScoredSample
 from fourtop.inference.systematics import tails
@@ -36,10 +36,12 @@ def score_bins(
     The lowest bin comes last, and may be split by the tails in the numbers of jets and b jets.
     """
     needed = settings.effective_background_min
-    if not _is_enough(np.array([np.sum(background.weights**n) for n in (1, 2)]), needed):
+    sums = np.array([np.sum(background.weights**n) for n in (1, 2)])
+    if not _is_enough(sums, needed):
+        effective = sums[0] ** 2 / sums[1] if sums[0] > 0 else 0
         raise FitError(
-            f"fit.effective_background_min: the backgrounds have fewer than {needed:g} effective "
-            "events; add events"
+            f"fit.effective_background_min: the backgrounds have {effective:.3g} effective events, "
+            f"and a bin needs {needed:g}; {add_events(effective, needed)}"
         )
     scores = {SCORE: equal_shares(signal.scores, signal.weights, settings.score_bins)}
     whole = Bin({SCORE: ranges_between([])[0]})
@@ -80,7 +82,10 @@ def choose_bins(
         own = signal.in_channel(index)
         try:
             if own.weights.sum() <= 0:
-                raise FitError("samples: no signal is left to make bins of; add events")
+                raise FitError(
+                    f"samples: the {len(own.weights)} selected signal events have no rate to make "
+                    "bins of, and need one above zero; raise `events` or add files"
+                )
             found = score_bins(own, background.in_channel(index), settings, learned_edges)
         except FitError as error:
             raise FitError(f"{error} in {name}" if name else str(error)) from None

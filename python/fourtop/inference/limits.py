@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fourtop.errors import times_as_many
 from fourtop.inference.contours import Contour, TooThinError
 from fourtop.inference.intervals import (
     THRESHOLDS,
@@ -160,6 +161,7 @@ class LimitFinder:
         if effective < self.effective_events_min:
             needed = self.effective_events_min
             lack = f"{math.floor(effective)} of the {needed:g} effective morphing events needed"
+            lack += f"; simulate {times_as_many(effective, needed)}" if effective > 0 else ""
             return Limit(scan.curve(), None, effective, thresholds, refusal=lack)
         errors = _errors(profile, finite_ends(intervals[95]), thresholds[95])
         return Limit(scan.curve(), intervals, effective, thresholds, errors)

@@ -124,8 +124,9 @@ def _require_background(binning: Binning, templates: Templates) -> None:
         region = binning.bins[index].region
         place = f"selection.regions.{region}" if region else "samples"
         raise FitError(
-            f"{place}: no simulated background is left in {binning.bins[index].label()}; take "
-            "wider `bins`, leave the region out with `only`, or add events"
+            f"{place}: no simulated background is left in {binning.bins[index].label()}, which "
+            "needs one event at least; take wider `bins`, leave the region out with `only`, raise "
+            "`events` or add files"
         )
 
 

@@ -47,7 +47,10 @@ class Strength:
 
 def fit_strength(templates: Templates, luminosity: float, counts: Floats | None) -> Strength:
     if not templates.signal.any():
-        raise FitError("the signal samples have no rate in any bin; add events")
+        raise FitError(
+            "the signal samples have no rate in any bin, and need one event with a positive weight "
+            "at least; raise `events` or add files"
+        )
     likelihood = Likelihood(templates, RateModel.of_strength(templates), luminosity, counts)
     replicas = likelihood.resampled([[0]])
     return Strength(

@@ -19,6 +19,20 @@ def scored_share(split: Split) -> float:
     return 1.0 if split.method == "cross-fit" else split.test_share
 
 
+def training_share(split: Split) -> float:
+    """How many of a channel's models an event trains, on average."""
+    if split.method == "cross-fit":
+        return (split.folds - 1) * (1 - split.validation_share)
+    return 1 - split.test_share - split.validation_share
+
+
+def smallest_share(split: Split) -> float:
+    """Of all events, in the smallest of a model's training, validation and test sets."""
+    if split.method == "cross-fit":
+        return min(1 / split.folds, (1 - 1 / split.folds) * split.validation_share)
+    return min(split.test_share, split.validation_share, training_share(split))
+
+
 def _uniform(keys: NDArray[np.uint64]) -> NDArray[np.float64]:
     """From the high bits, which say nothing of the remainder that picks the fold."""
     return (keys >> np.uint64(32)).astype(np.float64) / 2**32

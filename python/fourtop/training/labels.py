@@ -1,5 +1,6 @@
 """The events that a tagger learns from, with their labels and weights."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.config import Split
-from fourtop.errors import DataError
+from fourtop.errors import DataError, add_events
 from fourtop.selection.events import Events
 from fourtop.selection.samples import SelectedSample
 from fourtop.training import folds
@@ -92,14 +93,23 @@ def require_enough(
     for where, chosen in (parts or {"": regions >= 0}).items():
         if are_too_few(keys[chosen], split):
             raise DataError(
-                f"{names}: {chosen.sum()} selected {samples[0].role} events{where} are too few for "
-                f"the folds, whose training, validation and test sets need {_MIN_EVENTS_OF_CLASS} "
-                "each; add events"
+                f"{names}: {chosen.sum()} selected {samples[0].role} events{where} are "
+                + too_few_for_folds(chosen.sum(), split)
             )
         if weights[chosen].sum() <= 0:
             raise DataError(
                 f"{names}: the weights of the selected events{where} do not sum to a rate"
             )
+
+
+def too_few_for_folds(count: int, split: Split) -> str:
+    """The end of a message. The keys deal the events out at random, so it allows for bad luck."""
+    with_margin = _MIN_EVENTS_OF_CLASS + 3 * math.sqrt(_MIN_EVENTS_OF_CLASS)
+    needed = 10 * math.ceil(max(with_margin / folds.smallest_share(split), 1.2 * count) / 10)
+    return (
+        f"too few for the folds, whose training, validation and test sets need "
+        f"{_MIN_EVENTS_OF_CLASS} each, or about {needed:,} in all; {add_events(count, needed)}"
+    )
 
 
 def are_too_few(keys: NDArray[np.uint64], split: Split) -> bool:
