@@ -27,7 +27,12 @@ def results_of(out):
 
 
 def redone(done):
-    return [line[:20].strip() for line in done.stderr.splitlines() if "up to date" not in line]
+    return redone_in(done.stderr.splitlines())
+
+
+def redone_in(lines):
+    """The steps that have finished. A slow one has other lines before its last."""
+    return [line.partition("100% in")[0].strip() for line in lines if "100% in" in line]
 
 
 def files_in(folder):

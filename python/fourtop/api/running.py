@@ -1,9 +1,11 @@
 """Runs an analysis: whole, by stages, or as a grid search."""
 
 import functools
+import shlex
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from fourtop.api.arguments import (
     AnalysisSource,
@@ -23,7 +25,7 @@ from fourtop.pipeline.stages import STAGES, Pipeline
 from fourtop.pipeline.variants import load_variant, other_variants
 from fourtop.results.trials import Trial
 from fourtop.runtime.apart import call_apart
-from fourtop.storage.layout import NOMINAL
+from fourtop.storage.layout import LOG, NOMINAL
 
 if TYPE_CHECKING:
     from fourtop.api.event_arrays import EventArrays
@@ -58,7 +60,8 @@ def run(
     from fourtop.api.finished_run import load
 
     stages = STAGES if plots else STAGES[:-1]
-    _run_stages("run", stages, read_analysis(analysis, changes), out, threads, cluster, in_process)
+    request = _Request.of("run", read_analysis(analysis, changes), out, changes, threads, cluster)
+    _run_stages(request, stages, in_process)
     return load(out)
 
 
@@ -84,7 +87,7 @@ def run_stage(
     as_choice("stage", stage, STAGES)
     file = read_analysis(analysis, changes, is_whole=stage != "simulate")
     if stage != "simulate" or file.plan.to_simulate:
-        _run_stages(stage, [stage], file, out, threads, cluster, in_process)
+        _run_stages(_Request.of(stage, file, out, changes, threads, cluster), [stage], in_process)
 
 
 @system_faults()
@@ -105,8 +108,8 @@ def search(
     >>> best.point
     {'depth': 1, 'width': 16, 'learning_rate': 0.003}
     """
-    file, folder = read_analysis(analysis, changes), as_path("out", out)
-    return _call(functools.partial(_search, file, folder, count_threads(threads)), in_process)
+    request = _Request.of("search", read_analysis(analysis, changes), out, changes, threads)
+    return request.call(_search, in_process)
 
 
 @system_faults()
@@ -139,7 +142,7 @@ def events_to_score(
     file, folder = read_analysis(analysis, changes), as_path("out", out)
     if not file.plan.tuning_of(tagger).scores:
         raise ConfigError(f"{file.path}: tuning.{tagger}: name the file of its `scores`")
-    whole = _call(functools.partial(_select, file, folder, count_threads(threads)), in_process)
+    whole = _Request.of("events_to_score", file, folder, changes, threads).call(_select, in_process)
 
     def arrays_of(variant: str) -> list[EventArrays]:
         return [
@@ -151,46 +154,69 @@ def events_to_score(
     return ((scores_path(whole, tagger, variant), arrays_of(variant)) for variant in variants)
 
 
-def _select(file: AnalysisFile, out: Path, threads: int) -> Analysis:
-    return Pipeline(file, out, ["simulate", "select"], threads).analysis()
+@dataclass(frozen=True)
+class _Request:
+    """What a command or a function was asked to do. It goes to the process that does it."""
+
+    name: str
+    file: AnalysisFile
+    out: Path
+    changes: str
+    threads: int
+    cluster: str | None
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        file: AnalysisFile,
+        out: AnyPath,
+        changes: Tables | None,
+        threads: int | None,
+        cluster: str | None = None,
+    ) -> Self:
+        changed = f", with changes={changes!r}" if changes else ""
+        return cls(name, file, as_path("out", out), changed, count_threads(threads), cluster)
+
+    def call[Result](self, work: Callable[[Self], Result], in_process: bool) -> Result:
+        if in_process:
+            return work(self)
+        return call_apart(functools.partial(work, self), self.out / LOG)
+
+    def pipeline(self, stages: Sequence[str]) -> Pipeline:
+        words = ["fourtop", self.name, self.file.path, "--out", self.out, "--threads", self.threads]
+        words += ["--cluster", self.cluster] if self.cluster else []
+        command = f"{shlex.join(map(str, words))}{self.changes}, in {Path.cwd()}"
+        return Pipeline(self.file, self.out, stages, self.threads, self.cluster, command)
 
 
-def _call[Result](work: Callable[[], Result], in_process: bool) -> Result:
-    return work() if in_process else call_apart(work)
+def _select(request: _Request) -> Analysis:
+    return request.pipeline(["simulate", "select"]).analysis()
 
 
-def _run_stages(
-    command: str,
-    stages: Sequence[str],
-    file: AnalysisFile,
-    out: AnyPath,
-    threads: int | None,
-    cluster: str | None,
-    in_process: bool,
-) -> None:
-    if torchrun_rank() is not None and command != "train":
-        raise ConfigError(f"torchrun is for `fourtop train`; run `fourtop {command}` by itself")
-    arguments = file, as_path("out", out), stages, count_threads(threads), cluster
-    _call(functools.partial(_work, *arguments), in_process)
+def _run_stages(request: _Request, stages: Sequence[str], in_process: bool) -> None:
+    if torchrun_rank() is not None and request.name != "train":
+        raise ConfigError(
+            f"torchrun is for `fourtop train`; run `fourtop {request.name}` by itself"
+        )
+    request.call(functools.partial(_work, stages), in_process)
 
 
-def _work(
-    file: AnalysisFile, out: Path, stages: Sequence[str], threads: int, cluster: str | None
-) -> None:
+def _work(stages: Sequence[str], request: _Request) -> None:
     if torchrun_rank() is None:
-        Pipeline(file, out, stages, threads, cluster).run()
+        request.pipeline(stages).run()
         return
     from fourtop.pipeline.spread import join_ranks, leave_ranks
 
     if torchrun_rank():
-        join_ranks(None, threads)
+        join_ranks(None, request.threads)
     else:
-        Pipeline(file, out, stages, threads, cluster).run()
+        request.pipeline(stages).run()
     leave_ranks()
 
 
-def _search(file: AnalysisFile, out: Path, threads: int) -> dict[str, list[Trial]]:
-    found = Pipeline(file, out, ["simulate", "select"], threads).search()
+def _search(request: _Request) -> dict[str, list[Trial]]:
+    found = request.pipeline(["simulate", "select"]).search()
     return {
         tagger: sorted(
             (Trial(each["point"], each["loss"], each["auc"], each["parameters"]) for each in own),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from fourtop.config import Analysis, Plan
+from fourtop.config.recipes import Recipe, recipe_for
 from fourtop.hypotheses.search import Search
 from fourtop.inference.measurement import Measurement
 from fourtop.inference.scored import ScoredEvents
@@ -23,6 +24,12 @@ class Learning:
     densities: Callable[[Analysis, list[SelectedSample]], Densities]
     masses: tuple[float, ...] = ()  # at which it scores the events, if it reads one
     members_max: int | None = None
+
+    def recipe(self, plan: Plan) -> Recipe:
+        """That of `hgnn`, but for its members."""
+        recipe = recipe_for(plan, "hgnn")
+        members = min(recipe.members, self.members_max or recipe.members)
+        return recipe.model_copy(update={"members": members})
 
 
 @dataclass(frozen=True)

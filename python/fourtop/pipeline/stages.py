@@ -32,6 +32,7 @@ from fourtop.pipeline.variants import load_variant, other_variants
 from fourtop.results.whole import Results
 from fourtop.runtime import progress
 from fourtop.runtime.cluster import Cluster, connect
+from fourtop.runtime.run_log import logged
 from fourtop.selection import plausibility
 from fourtop.selection.events_file import have_the_same_events
 from fourtop.selection.samples import SelectedSample, keeps_all
@@ -47,6 +48,7 @@ from fourtop.storage.layout import NOMINAL
 from fourtop.storage.run_folder import RunFolder, Step
 
 if TYPE_CHECKING:
+    from fourtop.simulation.forecast import Forecast
     from fourtop.taggers.scoring import Scorer
 
 STAGES = ("simulate", "select", "train", "fit", "plot")
@@ -65,7 +67,10 @@ def _with_code(step: Step, source: ModelSource | None) -> Step:
 
 
 class Pipeline:
-    """Runs `stages`. Earlier ones must have been run already, with the same settings."""
+    """Runs `stages`. Earlier ones must have been run already, with the same settings.
+
+    `command` is what the log says was asked for.
+    """
 
     def __init__(
         self,
@@ -74,8 +79,10 @@ class Pipeline:
         stages: Collection[str],
         threads: int,
         scheduler: str | None = None,
+        command: str | None = None,
     ) -> None:
         self._file = file
+        self._command = command or f"{', '.join(stages)} of {file.path}"
         self._folder = RunFolder(out)
         self._stages = stages
         self._threads = threads
@@ -110,13 +117,18 @@ class Pipeline:
             check_own_taggers(self._file)
         if "fit" in self._stages:
             self._check_for_the_fit()
+        log = self._folder.path / layout.LOG
+        with self._folder.locked(), logged(log, self._command), self._open:
+            yield self._walk()
+
+    def _walk(self) -> dict[str, str]:
+        """Comes to every step in turn. Gives the digests of their outputs."""
+        self._simulate()
         last = max(map(STAGES.index, self._stages))
-        with self._folder.locked(), self._open:
-            self._simulate()
-            made: dict[str, str] = {}
-            for stage in (self._select, self._train, self._fit, self._plot)[:last]:
-                made |= stage(dict(sorted(made.items())))
-            yield dict(sorted(made.items()))
+        made: dict[str, str] = {}
+        for stage in (self._select, self._train, self._fit, self._plot)[:last]:
+            made |= stage(dict(sorted(made.items())))
+        return dict(sorted(made.items()))
 
     def _check_for_the_fit(self) -> None:
         """So that these faults do not wait for the training."""
@@ -136,23 +148,25 @@ class Pipeline:
                 f"run `fourtop {step.stage}` first, or `fourtop run`"
             )
 
-    def _do(self, step: Step, work: Work) -> dict[str, str]:
+    def _do(self, step: Step, work: Work, earlier: float = 0) -> dict[str, str]:
+        """`earlier` has the seconds that went into the step ahead of its turn."""
         if step.stage not in self._stages:
             self._require(step)
         elif self._folder.is_done(step):
             progress.skipped(step.label)
         else:
-            with self._folder.producing(step) as staging, progress.bar(step.label) as report:
+            bar = progress.bar(step.label, earlier=earlier)
+            with self._folder.producing(step) as staging, bar as report:
                 work(staging, report)
         return self._folder.output_digests(step)
 
     @functools.cached_property
     def _analysis(self) -> Analysis:
-        simulated = {
-            name: read_record(self._record_path(name), sample)
-            for name, sample in self._file.plan.to_simulate.items()
-        }
+        simulated = {name: self._as_simulated(name) for name in self._recipes}
         return self._file.analysis(simulated).in_folder(self._file.beside("."))
+
+    def _as_simulated(self, sample: str) -> Sample:
+        return read_record(self._record_path(sample), self._file.plan.to_simulate[sample])
 
     def _record_path(self, sample: str) -> Path:
         return self._folder.path / record_step(self._recipes[sample]).outputs[0]
@@ -184,6 +198,19 @@ class Pipeline:
             rest = settings.chunk_events, self._threads, self._cluster
             simulate(recipes, generators, self._folder, *rest)
 
+    def _generators(self) -> Generators:
+        named = self._file.plan.simulation.madgraph
+        madgraph = self._file.beside(named) if named else None
+        return Generators.find(madgraph, f"{self._file.path}: simulation.madgraph")
+
+    def _simulation_forecasts(self) -> list["Forecast"]:
+        if not (recipes := list(self._recipes.values())):
+            return []
+        from fourtop.simulation.stage import forecast
+
+        chunk_events = self._file.plan.simulation.chunk_events
+        return forecast(recipes, self._generators(), self._folder, chunk_events)
+
     def _select(self, _inputs: dict[str, str]) -> dict[str, str]:
         analysis, data = self._analysis, self._analysis.data
         made: dict[str, str] = {}
@@ -198,13 +225,12 @@ class Pipeline:
         analysis = self._analysis
         cuts, format_ = analysis.selection.without_bins(), analysis.input_of(sample.input)
         variations = [each for each in analysis.systematics.objects.values() if each.of != "jets"]
-        sources: list[Source] = []
+        sources = self._sources(name, sample)
         inputs: object = None
         names = None
         if name in self._recipes:
-            sources = [self._record_path(name).with_name(tree) for tree in sample.files]
             inputs = self._folder.input_digest(record_step(self._recipes[name]))
-        elif sources := self._file.sources_here(name, sample.files):
+        elif sources:
             inputs = self._fingerprints(sources, format_)
             names = sorted(os.path.basename(source) for source in sources)  # noqa: PTH119
 
@@ -242,6 +268,11 @@ class Pipeline:
         step = Step("select", name, settings, inputs, [output])
         return self._do(replace(step, known={"names": names}, is_same=have_the_same_events), work)
 
+    def _sources(self, name: str, sample: Sample) -> list[Source]:
+        if name in self._recipes:
+            return [self._record_path(name).with_name(tree) for tree in sample.files]
+        return self._file.sources_here(name, sample.files)
+
     def _fingerprints(self, sources: list[Source], format_: Input) -> list[object] | None:
         """None if they cannot be had. Only the selection opens an address."""
         paths = [source for source in sources if isinstance(source, Path)]
@@ -272,10 +303,10 @@ class Pipeline:
         for name, variant in itertools.product(outside, [NOMINAL, *variants]):
             step = joining_step(analysis, name, variant, inputs if variant else _simulated(inputs))
             made |= self._do(step, functools.partial(self._join, name, variant))
-        if "train" in self._stages:
-            self._train_ahead([pair for pair in steps if not self._folder.is_done(pair[1])])
+        ahead = self._train_ahead(steps) if "train" in self._stages else {}
         for network, step in steps:
-            made |= self._do(step, functools.partial(self._train_one, step, network))
+            training = functools.partial(self._train_one, step, network, network.name in ahead)
+            made |= self._do(step, training, ahead.get(network.name, 0))
             if variants:
                 scored = [layout.scores_file(n, v) for n in network.scores for v in variants]
                 own = [each.model_dump() for each in analysis.systematics.objects.values()]
@@ -305,14 +336,20 @@ class Pipeline:
             return {}
         return {name: tagger.bins_id for name, tagger in taggers.items()}
 
-    def _train_ahead(self, steps: list[tuple[ModelPlan, Step]]) -> None:
-        if steps or torchrun_rank() is not None:
-            from fourtop.pipeline import spread
+    def _train_ahead(self, steps: list[tuple[ModelPlan, Step]]) -> dict[str, float]:
+        """Gives the seconds that it spent on each model."""
+        due = [
+            (network, self._folder.checkpoints(step).absolute())
+            for network, step in steps
+            if not self._folder.is_done(step)
+        ]
+        if not due and torchrun_rank() is None:
+            return {}
+        from fourtop.pipeline import spread
 
-            due = [(network, self._folder.checkpoints(step).absolute()) for network, step in steps]
-            n_events = sum(len(sample.events) for sample in self._for_taggers(NOMINAL))
-            work = spread.Work(self._analysis, self._folder.path.absolute(), due)
-            spread.train_ahead(work, n_events, self._threads)
+        selected = {sample.name: len(sample.events) for sample in self._for_taggers(NOMINAL)}
+        work = spread.Work(self._analysis, self._folder.path.absolute(), due, selected)
+        return spread.train_ahead(work, self._threads)
 
     def _scorer(self, staging: Path) -> "Scorer":
         from fourtop.taggers.scoring import score_on, score_samples
@@ -321,10 +358,12 @@ class Pipeline:
         return functools.partial(score_on, cluster, staging) if cluster else score_samples
 
     def _train_one(
-        self, step: Step, network: ModelPlan, staging: Path, report: progress.Report
+        self, step: Step, network: ModelPlan, is_ahead: bool, staging: Path, report: progress.Report
     ) -> None:
-        from fourtop.pipeline.train import train
+        from fourtop.pipeline.train import EPOCHS_SHARE, train
 
+        if is_ahead:
+            report(EPOCHS_SHARE)
         rest = self._threads, self._scorer(staging), self._folder.checkpoints(step), staging, report
         train(self._analysis, network, self._for_taggers(NOMINAL), *rest)
 

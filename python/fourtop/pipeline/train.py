@@ -24,6 +24,9 @@ from fourtop.training.displayed import DisplayedEvent
 from fourtop.training.labels import Labelled
 from fourtop.training.scores import Scores
 
+EPOCHS_SHARE = 0.9
+"""Of the time of a model's step. The rest goes to scoring, and to what the model has learned."""
+
 
 def train(
     analysis: Analysis,
@@ -37,27 +40,35 @@ def train(
 ) -> None:
     torch.set_num_threads(threads)
     checkpoint = Checkpoint(checkpoints)
+    epochs, rest = (
+        progress.between(report, *ends) for ends in [(0, EPOCHS_SHARE), (EPOCHS_SHARE, 1)]
+    )
     if isinstance(network.task, str):
         bundle, scores, seconds = train_tagger(
-            analysis, network.task, samples, threads, checkpoint, report, score
+            analysis, network.task, samples, threads, checkpoint, epochs, score
         )
-        learned = _what_it_learned(analysis, bundle, samples, scores)
+        learned = _what_it_learned(analysis, bundle, samples, scores, rest)
         scores = replace(scores, training=scores.training | learned)
         scores.save(target / layout.scores_file(network.name))
     else:
-        bundle, histories = ratio_problem(analysis, network.task, samples).solve(checkpoint, report)
+        bundle, histories = ratio_problem(analysis, network.task, samples).solve(checkpoint, epochs)
         seconds = sum(history.seconds for history in histories)
         summary = {"validation_losses": [history.losses for history in histories]}
-        for name, mass in network.scores.items():
+        for count, (name, mass) in enumerate(network.scores.items(), start=1):
             scores = Scores(score(bundle, samples, mass), [], summary)
             scores.save(target / layout.scores_file(name))
+            rest(count / len(network.scores))
     bundle.save(target / layout.model_file(network.name))
     times = {"seconds": round(seconds, 1), "threads": threads}
     (target / layout.times_file(network.name)).write_text(json.dumps(times))
 
 
 def _what_it_learned(
-    analysis: Analysis, bundle: Bundle, samples: list[SelectedSample], scores: Scores
+    analysis: Analysis,
+    bundle: Bundle,
+    samples: list[SelectedSample],
+    scores: Scores,
+    report: progress.Report,
 ) -> dict[str, object]:
     """It needs torch, so the later stages get it with the scores."""
     data = Labelled.of(samples, analysis.split, analysis.channels)
@@ -65,7 +76,7 @@ def _what_it_learned(
     count = affordable_events(bundle, data, epochs)
     edges = used_edges(bundle, DisplayedEvent.of(samples, scores))
     return {
-        "importance": shuffle_importance(bundle, data, count, analysis.seed).model_dump(),
+        "importance": shuffle_importance(bundle, data, count, analysis.seed, report).model_dump(),
         "used_edges": edges and edges.model_dump(),
     }
 

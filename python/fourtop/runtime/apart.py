@@ -19,6 +19,7 @@ from typing import IO
 from fourtop import errors
 from fourtop.runtime import progress
 from fourtop.runtime.interrupts import interruptible
+from fourtop.runtime.run_log import log_death
 
 # Only the caller hears Ctrl-C. The path is the caller's, so that this is the same fourtop.
 _START = """
@@ -31,8 +32,11 @@ serve(folder)
 _CALL, _ANSWER = "call", "answer"
 
 
-def call_apart[Result](function: Callable[[], Result]) -> Result:
-    """Both the function and its result are pickled. What it prints goes to standard error."""
+def call_apart[Result](function: Callable[[], Result], log: Path) -> Result:
+    """Both the function and its result are pickled. What it prints goes to standard error.
+
+    `log` is the one that the function keeps, and cannot end if its process dies.
+    """
     with tempfile.TemporaryDirectory(prefix="fourtop-") as folder:
         Path(folder, _CALL).write_bytes(pickle.dumps((function, progress.in_notebook)))
         is_terminal = sys.stderr is sys.__stderr__ and os.isatty(2)
@@ -51,7 +55,9 @@ def call_apart[Result](function: Callable[[], Result]) -> Result:
                 _follow(child)
                 raise
         if not Path(folder, _ANSWER).exists():
-            raise errors.MachineError(_explain_end(child.returncode))
+            death = errors.MachineError(_explain_end(child.returncode))
+            log_death(log, death)
+            raise death
         fault, answer = pickle.loads(Path(folder, _ANSWER).read_bytes())
     if fault:
         # Not by the constructor, which may take the parts of its message.

@@ -2,6 +2,7 @@
 
 RESULTS, CONTOURS = "results.json", "contours.json"
 HISTOGRAMS, PAGE = "histograms.root", "report.html"
+LOG = "fourtop.log"
 AXIS = "axis"  # among the models and the scores
 
 # The variants of the events that a model scores.

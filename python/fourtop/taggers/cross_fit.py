@@ -83,18 +83,23 @@ class Problem:
 def fit_member(
     design: Design, examples: Examples[Any], task: Task[Recipe], member: int
 ) -> tuple[nn.Module, History]:
-    """The members of a fold differ in their seeds alone."""
-    seed, report = (*task.seed, member), progress.part(task.report, member, design.network.members)
-    own = replace(task, seed=seed, checkpoint=task.checkpoint.part(member), report=report)
+    """The members of a fold differ in their seeds alone. The task's report is this member's."""
+    seed = (*task.seed, member)
+    own = replace(task, seed=seed, checkpoint=task.checkpoint.part(member))
     model = design.new_model(int(np.random.default_rng(seed).integers(2**63)))
     history = design.family.fit(model, examples, own)
+    task.report(1)  # It may have stopped early, or have been finished before.
     return model.eval(), history
 
 
 def fit_members(
     design: Design, examples: Examples[Any], task: Task[Recipe]
 ) -> tuple[list[nn.Module], list[History]]:
-    fitted = [fit_member(design, examples, task, i) for i in range(design.network.members)]
+    count = design.network.members
+    fitted = [
+        fit_member(design, examples, replace(task, report=progress.part(task.report, i, count)), i)
+        for i in range(count)
+    ]
     return [model for model, _ in fitted], [history for _, history in fitted]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop.results.records import AucLoss, Importance
+from fourtop.runtime import progress
 from fourtop.taggers.shuffling import Shuffled, Shuffler, logits_if_any
 from fourtop.training.bundle import Bundle
 from fourtop.training.labels import Labelled
@@ -30,7 +31,9 @@ def affordable_events(bundle: Bundle, data: Labelled, epochs: float) -> int:
     return int(np.clip(steps * _PASSES_FOR_A_STEP / passes, _EVENTS_MIN, _EVENTS_MAX))
 
 
-def shuffle_importance(bundle: Bundle, data: Labelled, count: int, seed: int) -> Importance:
+def shuffle_importance(
+    bundle: Bundle, data: Labelled, count: int, seed: int, report: progress.Report = progress.ignore
+) -> Importance:
     """Shuffles about `count` events within their folds, and scores them as the fit does."""
     design, sizes = bundle.design, data.targets()[1].astype(float)
     folds = design.folds(data.events).scoring()
@@ -45,6 +48,7 @@ def shuffle_importance(bundle: Bundle, data: Labelled, count: int, seed: int) ->
         chosen.append((rows, factors, design.logits(members, inputs, np.arange(len(rows)))))
         for what, new in Shuffler(design, events, sizes[rows] * factors, rng).shuffles(inputs):
             logits[what].append(unknown if new is None else logits_if_any(design, members, new))
+        report((fold + 1) / design.n_folds)
 
     rows, factors, unshuffled = map(np.concatenate, zip(*chosen, strict=True))
     shares = np.bincount(data.channels, data.weights * data.is_signal).astype(float)

@@ -7,7 +7,7 @@ between 0 and 1; that leaves far less noise than two samples with hard labels wo
 import numpy as np
 
 from fourtop.config import Analysis
-from fourtop.config.recipes import Recipe, recipe_for
+from fourtop.config.recipes import Recipe
 from fourtop.hypotheses.interface import Learning
 from fourtop.selection.samples import SelectedSample
 from fourtop.taggers.cross_fit import Problem
@@ -15,10 +15,8 @@ from fourtop.training.bundle import Design
 
 
 def ratio_design(analysis: Analysis, learning: Learning) -> tuple[Design, Recipe]:
-    """It has the recipe of `hgnn`, and serves all signal regions."""
-    recipe = recipe_for(analysis, "hgnn")
-    members = min(recipe.members, learning.members_max or recipe.members)
-    recipe = recipe.model_copy(update={"members": members})
+    """It serves all signal regions."""
+    recipe = learning.recipe(analysis)
     design = Design.of(analysis, "hgnn", recipe.shape)
     return design.model_copy(update={"reads_mass": bool(learning.masses)}), recipe
 
