@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import uproot
 
+from fourtop import plan
 from support import delphes, nanoaod
 from support.runs import APPLYING, FROM_TRAINING, QUICK, redone, results_of
 
@@ -36,8 +37,9 @@ def test_data_stay_blind_until_asked_for_and_then_train_nothing(quick):
     assert "The data are blind" in run("run", change=("[training]", data)).stdout
     assert results_of(folder / "out")["taggers"]["hgnn"]["observed"] is None
     assert not (folder / "out/events/observed").exists()
+    due = plan(folder / "analysis.toml", folder / "out", changes={"data": {"blind": False}}).due
     done = run("run", change=("[data]", "[data]\nblind = false"))
-    assert redone(done) == ["select (data)", *APPLYING, "fit", "plot"]
+    assert due == redone(done) == ["select (data)", *APPLYING, "fit", "plot"]
     tagger = results_of(folder / "out")["taggers"]["hgnn"]
     assert tagger["limits"] == expected
     assert sum(tagger["observed"]["fit"]["393"]["counts"]) == 876
@@ -49,12 +51,19 @@ def test_data_stay_blind_until_asked_for_and_then_train_nothing(quick):
 def test_a_second_run_redoes_only_what_changed(quick):
     folder, run = quick
     before = results_of(folder / "out")
-    assert redone(run("run")) == []
-    assert redone(run("run", change=("140, 1000, 3000", "280"))) == ["fit", "plot"]
+
+    def planned(**changes):
+        return plan(folder / "analysis.toml", folder / "out", changes=changes).due
+
+    assert planned() == redone(run("run")) == []
+    due = planned(luminosities=[280])
+    assert due == redone(run("run", change=("140, 1000, 3000", "280"))) == ["fit", "plot"]
     assert results_of(folder / "out")["yields"]["ttW"] == pytest.approx(2 * before["yields"]["ttW"])
     os.utime(folder / "ttZ.root")
     assert redone(run("run")) == ["select ttZ"]
+    assert planned(samples={"ttW": {"cross_section": 400}}) == FROM_TRAINING
     assert redone(run("train", change=("350.5", "400"))) == FROM_TRAINING[:-2]
+    assert planned() == FROM_TRAINING[-2:]
 
 
 def test_a_list_that_has_changed_is_not_up_to_date(quick):
@@ -88,7 +97,7 @@ def test_a_killed_search_resumes(quick):
         file.write("[search]\ndepth = [1, 2]\nwidth = [16]\nlearning_rate = [1e-6, 3e-3]\n")
     command = [sys.executable, "-m", "fourtop", "search", "analysis.toml"]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as search:
-        trials = (line for line in search.stderr if line.startswith("search"))
+        trials = (line for line in search.stderr if "100% in" in line and "search" in line)
         next(trials), next(trials)  # a trial is stored just after its line
         search.kill()
     done = run("search")

@@ -13,15 +13,19 @@ if TYPE_CHECKING:
     from fourtop.api.files import ScoredFiles, cutflow, export, init, score, workspace
     from fourtop.api.finished_run import RunResults, load
     from fourtop.api.limit_table import LimitTable
+    from fourtop.api.planning import RunPlan, plan
     from fourtop.api.profile_likelihood import ProfileLikelihood
     from fourtop.api.running import events_to_score, run, run_stage, search
+    from fourtop.pipeline.dry_run import PlannedStep
     from fourtop.results.trials import Trial
 
 __all__ = [
     "EventArrays",
     "FourtopError",
     "LimitTable",
+    "PlannedStep",
     "ProfileLikelihood",
+    "RunPlan",
     "RunResults",
     "ScoredFiles",
     "Trial",
@@ -30,6 +34,7 @@ __all__ = [
     "export",
     "init",
     "load",
+    "plan",
     "run",
     "run_stage",
     "score",
@@ -43,8 +48,10 @@ _MODULES = {
     "api.files": ["ScoredFiles", "cutflow", "export", "init", "score", "workspace"],
     "api.finished_run": ["RunResults", "load"],
     "api.limit_table": ["LimitTable"],
+    "api.planning": ["RunPlan", "plan"],
     "api.profile_likelihood": ["ProfileLikelihood"],
     "api.running": ["events_to_score", "run", "run_stage", "search"],
+    "pipeline.dry_run": ["PlannedStep"],
     "results.trials": ["Trial"],
 }
 

@@ -94,6 +94,12 @@ _add_stage_command("plot", "Draw the plots and write report.html.")
 
 
 @app.command()
+def plan(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads = None) -> None:
+    """Say which steps a run would do, and estimate their time, disk and selected events."""
+    print(fourtop.plan(analysis, out, threads=threads))
+
+
+@app.command()
 def search(analysis: AnalysisPath, out: Folder = Path("out"), threads: Threads = None) -> None:
     """Try each tagger on a grid of depths, widths and learning rates. It resumes if stopped."""
     from fourtop.output.report import terminal
