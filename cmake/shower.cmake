@@ -27,10 +27,10 @@ if(NOT _version)
 endif()
 message(STATUS "fourtop: ${PYTHIA8_LIBRARY} and Delphes ${_version} found")
 
-add_executable(fourtop-shower
-  cpp/simulation/detector.cpp cpp/simulation/hard_process.cpp cpp/simulation/helas.cpp
-  cpp/simulation/main.cpp cpp/simulation/matrix_elements.cpp cpp/simulation/reweighter.cpp
-  cpp/simulation/same_sign.cpp cpp/simulation/spin_correlations.cpp)
+file(GLOB _sources CONFIGURE_DEPENDS cpp/simulation/*.cpp)
+add_executable(fourtop-shower ${_sources})
+# Pythia's headers take most of the time to compile.
+target_precompile_headers(fourtop-shower PRIVATE <Pythia8/Pythia.h>)
 target_compile_features(fourtop-shower PRIVATE cxx_std_20 cxx_std_${ROOT_CXX_STANDARD})
 target_compile_definitions(fourtop-shower PRIVATE
   FOURTOP_PYTHIA_DATA="${PYTHIA8_DATA}"

@@ -3,7 +3,6 @@
 #include <ExRootAnalysis/ExRootConfReader.h>
 #include <ExRootAnalysis/ExRootTreeBranch.h>
 #include <ExRootAnalysis/ExRootTreeWriter.h>
-#include <TDatabasePDG.h>
 #include <TMemFile.h>
 #include <TRandom.h>
 #include <TTree.h>
@@ -11,8 +10,14 @@
 #include <classes/DelphesFactory.h>
 #include <modules/Delphes.h>
 
+#include <optional>
 #include <stdexcept>
 #include <tuple>
+
+#include "simulation/identification.hpp"
+#include "simulation/needed_leptons.hpp"
+#include "simulation/tagging.hpp"
+#include "simulation/unique_objects.hpp"
 
 namespace fourtop {
 namespace {
@@ -44,9 +49,23 @@ TTree* slim_copy(TTree& full, TFile& file) {
   return full.CloneTree(0);
 }
 
-template <class Object>
-Object& new_entry(ExRootTreeBranch* branch) {
-  return *static_cast<Object*>(branch->NewEntry());
+/// The array that the card's TreeWriter stores as Jet.
+const TObjArray& stored_jets(DelphesModule& tree_writer) {
+  ExRootConfParam branches = tree_writer.GetParam("Branch");
+  for (int i = 0; i + 2 < branches.GetSize(); i += 3) {
+    if (branches[i + 1].GetString() != std::string("Jet")) continue;
+    return *tree_writer.ImportArray(branches[i].GetString());
+  }
+  throw std::runtime_error("the detector card's TreeWriter has no branch named Jet");
+}
+
+/// The least value of a setting among the modules of one class.
+double least_setting(const Delphes& delphes, const char* kind, const char* name, double largest) {
+  double least = largest;
+  for (DelphesModule* module : modules_of(delphes, kind)) {
+    least = std::min(least, module->GetDouble(name, largest));
+  }
+  return least;
 }
 
 }  // namespace
@@ -58,57 +77,20 @@ struct Detector::State {
   Delphes delphes;
   std::unique_ptr<TFile> file;
   TTree* tree;
-  ExRootTreeBranch *events, *weights, *hard_particles;
-  TObjArray *all_particles, *stable_particles, *partons;
-
-  /// The three arrays from which every Delphes card starts.
-  void fill_inputs(const Pythia8::Event& event) {
-    for (int i = 1; i < event.size(); ++i) {
-      const Pythia8::Particle& particle = event[i];
-      Candidate& candidate = *delphes.GetFactory()->NewCandidate();
-      candidate.PID = particle.id();
-      candidate.Status = particle.statusHepMC();
-      candidate.M1 = particle.mother1() - 1;
-      candidate.M2 = particle.mother2() - 1;
-      candidate.D1 = particle.daughter1() - 1;
-      candidate.D2 = particle.daughter2() - 1;
-      candidate.Charge = particle.chargeType() / 3;
-      candidate.Mass = particle.m();
-      candidate.Momentum.SetPxPyPzE(particle.px(), particle.py(), particle.pz(), particle.e());
-      candidate.Position.SetXYZT(particle.xProd(), particle.yProd(), particle.zProd(),
-                                 particle.tProd());
-      all_particles->Add(&candidate);
-      if (particle.isFinal()) {
-        // Delphes' own readers hide particles that ROOT does not know from the detector.
-        if (TDatabasePDG::Instance()->GetParticle(particle.id())) stable_particles->Add(&candidate);
-      } else if (particle.idAbs() <= 5 || particle.isGluon() || particle.idAbs() == 15) {
-        partons->Add(&candidate);
-      }
-    }
-  }
-
-  /// What the collision made, and the decays of its resonances, before any shower.
-  void store_hard_process(const Pythia8::Event& process) {
-    constexpr int kFirstOutgoing = 5;
-    for (int i = kFirstOutgoing; i < process.size(); ++i) {
-      auto& stored = new_entry<GenParticle>(hard_particles);
-      stored.PID = process[i].id();
-      stored.Status = process[i].statusAbs();
-      stored.M1 = std::max(process[i].mother1() - kFirstOutgoing, -1);
-      stored.Px = static_cast<float>(process[i].px());
-      stored.Py = static_cast<float>(process[i].py());
-      stored.Pz = static_cast<float>(process[i].pz());
-      stored.E = static_cast<float>(process[i].e());
-    }
-  }
+  DetectorInput input;
+  DelphesModule* tree_writer;
+  std::optional<LeptonIdentification> identification;
+  std::optional<Tagging> tagging;
+  NeededLeptons needed_leptons;
+  double isolation_cone, flavour_cone;
 };
 
 Detector::Detector(const std::vector<std::string>& cards, const std::string& output, int seed)
     : state_(std::make_unique<State>()) {
   State& s = *state_;
-  s.events = s.writer.NewBranch("Event", HepMCEvent::Class());
-  s.weights = s.writer.NewBranch("Weight", Weight::Class());
-  s.hard_particles = s.writer.NewBranch("Particle", GenParticle::Class());
+  s.input.event = s.writer.NewBranch("Event", HepMCEvent::Class());
+  s.input.weights = s.writer.NewBranch("Weight", Weight::Class());
+  s.input.hard_particles = s.writer.NewBranch("Particle", GenParticle::Class());
   try {
     for (const std::string& card : cards) s.settings.ReadFile(card.c_str());
   } catch (...) {
@@ -117,34 +99,70 @@ Detector::Detector(const std::vector<std::string>& cards, const std::string& out
   }
   s.delphes.SetConfReader(&s.settings);
   s.delphes.SetTreeWriter(&s.writer);
-  s.all_particles = s.delphes.ExportArray("allParticles");
-  s.stable_particles = s.delphes.ExportArray("stableParticles");
-  s.partons = s.delphes.ExportArray("partons");
+  s.input.factory = s.delphes.GetFactory();
+  s.input.all_particles = s.delphes.ExportArray("allParticles");
+  s.input.stable_particles = s.delphes.ExportArray("stableParticles");
+  s.input.partons = s.delphes.ExportArray("partons");
+  if (LeptonIdentification::is_wanted(s.settings)) s.identification.emplace(s.settings, s.delphes);
   s.delphes.InitTask();
   gRandom->SetSeed(seed);  // after the card's own RandomSeed, which every chunk would share
   s.file.reset(TFile::Open(output.c_str(), "RECREATE"));
   if (!s.file) throw std::runtime_error("cannot write " + output);
   s.tree = slim_copy(*s.writer.GetTree(), *s.file);
+
+  s.tree_writer = modules_of(s.delphes, "TreeWriter").at(0);
+  if (s.identification) s.identification->connect(s.delphes);
+  s.tagging.emplace(s.delphes, stored_jets(*s.tree_writer),
+                    s.settings.GetBool("::NestedTags", false));
+  s.isolation_cone =
+      s.identification ? 0.2 : least_setting(s.delphes, "Isolation", "DeltaRMax", 0.5);
+  s.flavour_cone = least_setting(s.delphes, "JetFlavorAssociation", "DeltaR", 0.5);
 }
 
 Detector::~Detector() = default;
 
-void Detector::simulate(const Pythia8::Pythia& pythia, double weight,
-                        const std::vector<double>& ratios) {
+const DetectorInput& Detector::clear() {
+  state_->writer.Clear();
+  state_->delphes.Clear();
+  return state_->input;
+}
+
+double Detector::reconstruct(const Forcing& forcing) {
   State& s = *state_;
-  s.writer.Clear();
-  s.delphes.Clear();
-  auto& event = new_entry<HepMCEvent>(s.events);
-  event.Number = s.tree->GetEntries();
-  event.ProcessID = pythia.info.codeSub();
-  event.Weight = static_cast<float>(weight);
-  for (double ratio : ratios) {
-    new_entry<Weight>(s.weights).Weight = static_cast<float>(weight * ratio);
+  double weight = 1;
+  for (DelphesModule* module : modules_of(s.delphes)) {
+    if (s.identification && s.identification->precedes(*module)) {
+      weight *= s.identification->identify(*s.input.all_particles, forcing);
+      if (forcing.flip) weight *= s.identification->force_flip();
+      if (weight == 0) return 0;
+    }
+    if (module == s.tree_writer) weight *= s.tagging->redraw(forcing.many_tags);
+    if (module->ClassName() == std::string_view("UniqueObjectFinder")) {
+      keep_unique_objects(*module);
+    } else {
+      module->Process();
+    }
+    if (forcing.needs_every_lepton && module->ClassName() == std::string_view("Efficiency")) {
+      weight *= s.needed_leptons.redraw(*module, *s.input.all_particles);
+    }
   }
-  s.store_hard_process(pythia.process);
-  s.fill_inputs(pythia.event);
-  s.delphes.ProcessTask();
-  if (s.tree->Fill() < 0) throw std::runtime_error("cannot write an event; is the disk full?");
+  return weight;
+}
+
+void Detector::store() {
+  if (state_->tree->Fill() < 0)
+    throw std::runtime_error("cannot write an event; is the disk full?");
+}
+
+double Detector::isolation_cone() const { return state_->isolation_cone; }
+double Detector::flavour_cone() const { return state_->flavour_cone; }
+
+double Detector::tag_chance(int flavour, double pt, double eta) const {
+  return state_->tagging->chance(flavour, pt, eta);
+}
+
+double Detector::flip_chance(double pt, double eta) const {
+  return state_->identification.value().flip_chance(pt, eta);
 }
 
 void Detector::finish() {

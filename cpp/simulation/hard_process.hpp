@@ -4,47 +4,60 @@
 
 #include <optional>
 
+#include "simulation/lepton_filter.hpp"
+#include "simulation/lottery.hpp"
+#include "simulation/promise.hpp"
 #include "simulation/reweighter.hpp"
-#include "simulation/same_sign.hpp"
 
 namespace fourtop {
 
-/// Of the event that Pythia is working on.
-struct EventWeights {
-  double sign = 0;         // of the Les Houches weight, whose size is the same for all events
-  double probability = 0;  // of the decays to which the event was steered
-  std::vector<double> ratios;
-};
-
-/// Sums of signs over the events that Pythia has read, and over those that could pass the filter.
+/// Sums of Les Houches weights over the events that Pythia has read.
 struct HardCounts {
   long events = 0;
-  double signs = 0, showered_signs = 0;
+  double weights = 0;
 };
 
-/// What we do to an event between MadGraph and the shower: steer, turn and weigh its decays.
+/// What we do to an event between the hard process and the shower: steer, turn and weigh its
+/// decays. With a `promise`, one of several sets of decays is picked.
 class HardProcess : public Pythia8::UserHooks {
  public:
-  /// Without a filter, every decay is kept. Call `prepare` once Pythia is initialised.
-  HardProcess(Pythia8::Pythia& pythia, SameSignFilter* filter, const std::string& matrix_folder);
-  void prepare(const std::string& weights_file);
+  HardProcess(Pythia8::Pythia& pythia, LeptonFilter& filter, const Promise* promise);
 
-  const EventWeights& weights() const { return weights_; }
+  /// Call it once Pythia is initialised. Without it, decays are isotropic and there are no ratios.
+  void use_matrix_elements(const std::string& folder, const std::string& weights_file);
+
+  /// Of the event that Pythia is working on; 0 if it can never pass the filter.
+  double file_weight() const { return file_weight_; }
+  double steering_weight() const { return probability_; }
+  const Lottery& pick() const { return lottery_; }
+  /// Its weights at other parameters and scales, over its own.
+  std::vector<double> ratios();
+
   const HardCounts& counts() const { return counts_; }
 
-  bool canVetoResonanceDecays() override { return filter_ != nullptr; }
+  bool canVetoResonanceDecays() override { return true; }
   bool doVetoResonanceDecays(Pythia8::Event& process) override;
   bool canVetoProcessLevel() override { return true; }
   bool doVetoProcessLevel(Pythia8::Event& process) override;
 
  private:
+  void begin_event(const Pythia8::LHAup& event);
+
   Pythia8::Pythia& pythia_;
-  SameSignFilter* filter_;
-  MatrixElements matrix_elements_;
+  LeptonFilter& filter_;
+  const Promise* promise_;
+  double weight_unit_;  // the mean size of the weights in a user's file
+  std::optional<MatrixElements> matrix_elements_;
   std::optional<Reweighter> reweighter_;
-  EventWeights weights_;
   HardCounts counts_;
-  long refused_in_a_row_ = 0;
+
+  std::array<double, 3> signature_{};  // of the event whose decays are being tried
+  long refusals_ = 0;
+  double file_weight_ = 0, probability_ = 0;
+  std::optional<HardEvent> hard_;
+  Lottery lottery_;
+  Pythia8::Event chosen_;
+  Spins spins_;
 };
 
 }  // namespace fourtop

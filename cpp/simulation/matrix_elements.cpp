@@ -17,9 +17,10 @@ using Pythia8::Vec4;
 
 constexpr std::size_t kFortranLength = 512;
 
-std::string for_fortran(std::string text) {
-  text.resize(kFortranLength, ' ');
-  return text;
+std::string for_fortran(const std::string& text) {
+  std::string padded(kFortranLength, ' ');
+  text.copy(padded.data(), padded.size());
+  return padded;
 }
 
 /// The momenta in the order of the legs, if the event has just those particles.
@@ -43,6 +44,9 @@ std::optional<std::vector<Vec4>> in_leg_order(const Subprocess& subprocess,
 HardEvent::HardEvent(const Subprocess& subprocess, std::vector<Vec4> momenta)
     : subprocess_(subprocess), momenta_(std::move(momenta)), uncrossed_(momenta_.size(), 1) {
   for (const Vec4& p : momenta_) packed_.insert(packed_.end(), {p.e(), p.px(), p.py(), p.pz()});
+  for (const Helicities& helicities : subprocess_.helicities) {
+    helicity_rates_.push_back(squared_amplitude(helicities));
+  }
 }
 
 double HardEvent::squared_amplitude(const Helicities& helicities) const {

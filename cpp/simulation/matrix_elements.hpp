@@ -28,12 +28,15 @@ class HardEvent {
 
   /// Summed over colours, and up to a constant factor.
   double squared_amplitude(const Helicities& helicities) const;
+  /// The same for each of the subprocess's helicities, with the parameters of its making.
+  const std::vector<double>& helicity_rates() const { return helicity_rates_; }
 
  private:
   const Subprocess& subprocess_;
   std::vector<Pythia8::Vec4> momenta_;
   std::vector<double> packed_;
   std::vector<int> uncrossed_;
+  std::vector<double> helicity_rates_;
 };
 
 /// MadGraph's standalone output. Its parameters are global, so a program holds one of these.

@@ -28,8 +28,20 @@ Reweighter::Reweighter(const std::string& path, MatrixElements& matrix_elements,
     if (kind == "names") names_ = rest_of<std::string>(words);
     if (kind == "generated") generated_ = rest_of<double>(words);
     if (kind == "point") points_.push_back(rest_of<double>(words));
+    if (kind == "densities") use_densities(words);
     if (kind == "scales") scale_factors_.push_back(rest_of<double>(words));
   }
+}
+
+void Reweighter::use_densities(std::istream& words) {
+  std::string grid;
+  double alpha_s = 0;
+  int loops = 0;
+  words >> grid >> alpha_s >> loops;
+  std::ifstream file(grid);
+  proton_ = std::make_shared<Pythia8::LHAGrid1>(2212, file);
+  if (!proton_->isSetup()) throw std::runtime_error("Pythia cannot read the PDF set's grid");
+  running_.init(alpha_s, loops, 5, false);
 }
 
 double Reweighter::rate(const Values& point, double alpha_s, const HardEvent& hard,
@@ -53,6 +65,7 @@ double Reweighter::parton_flux(const Pythia8::LHAup& event, double scale) const 
 std::vector<double> Reweighter::ratios(const Pythia8::LHAup& event, const HardEvent& hard,
                                        const Spins& spins) {
   const double alpha_s = event.alphaQCD(), scale = event.scale();
+  spins.restore();
   std::vector<double> ratios;
   if (!points_.empty()) {
     for (const Values& point : points_) ratios.push_back(rate(point, alpha_s, hard, spins));

@@ -10,7 +10,9 @@ namespace fourtop {
 class Reweighter {
  public:
   /// The file has one line for each item: `names BLOCK_code...`, then `generated value...`, then
-  /// any number of `point value...` and of `scales renormalisation factorisation`.
+  /// any number of `point value...` and of `scales renormalisation factorisation`. If the events
+  /// have other parton densities than Pythia's, `densities grid-file alpha_s(m_Z) loops` names
+  /// them.
   Reweighter(const std::string& path, MatrixElements& matrix_elements, Pythia8::Pythia& pythia);
 
   /// One ratio for each point, then one for each pair of scale factors.
@@ -20,6 +22,7 @@ class Reweighter {
  private:
   using Values = std::vector<double>;
 
+  void use_densities(std::istream& words);
   double rate(const Values& point, double alpha_s, const HardEvent& hard, const Spins& spins);
   double parton_flux(const Pythia8::LHAup& event, double scale) const;
 

@@ -5,8 +5,6 @@
 #include <optional>
 #include <stdexcept>
 
-#include "simulation/helas.hpp"
-
 namespace fourtop {
 namespace {
 
@@ -84,15 +82,15 @@ std::vector<Decay> find_decays(const Event& process, int first_product, const Ha
   return decays;
 }
 
-void draw_direction(Decay& decay, const HardEvent& hard, Rndm& random) {
+helas::SpinState draw_direction(Decay& decay, const HardEvent& hard, Rndm& random) {
   decay.direction = Vec4(0, 0, 1, 0);
   const double theta = std::acos(2 * random.flat() - 1);
   decay.direction.rot(theta, 2 * std::numbers::pi * random.flat());
   const int id = hard.subprocess().ids[decay.leg];
   const Vec4& momentum = hard.momentum(decay.leg);
   const Vec4 axis = decay.sign * decay.direction;
-  helas::polarise(decay.leg, std::abs(id) == kTop ? helas::fermion(momentum, id < 0, axis)
-                                                  : helas::vector(momentum, axis));
+  return std::abs(id) == kTop ? helas::fermion(momentum, id < 0, axis)
+                              : helas::vector(momentum, axis);
 }
 
 void transform_products(Event& process, int parent, const Pythia8::RotBstMatrix& matrix) {
@@ -121,8 +119,9 @@ Spins correlate_spins(Event& process, int first_decay_product, const HardEvent& 
                       Rndm& random) {
   std::vector<Decay> decays = find_decays(process, first_decay_product, hard, random);
   std::map<Helicities, double> rate_of;
-  for (Helicities helicities : hard.subprocess().helicities) {
-    const double rate = hard.squared_amplitude(helicities);
+  for (std::size_t i = 0; i < hard.helicity_rates().size(); ++i) {
+    Helicities helicities = hard.subprocess().helicities[i];
+    const double rate = hard.helicity_rates()[i];
     for (const Decay& decay : decays) helicities[decay.leg] = helas::marker(decay.leg);
     if (rate > 0) rate_of[helicities] += rate;
   }
@@ -137,7 +136,8 @@ Spins correlate_spins(Event& process, int first_decay_product, const HardEvent& 
   const int drawn = random.pick(rates);
   spins.drawn = spins.all[drawn];
   do {
-    for (Decay& decay : decays) draw_direction(decay, hard, random);
+    for (Decay& decay : decays) spins.states[decay.leg] = draw_direction(decay, hard, random);
+    spins.restore();
   } while (hard.squared_amplitude(spins.drawn) < random.flat() * rates[drawn]);
   for (const Decay& decay : decays) turn(process, decay);
   return spins;

@@ -2,6 +2,9 @@
 
 #include <Pythia8/Event.h>
 
+#include <map>
+
+#include "simulation/helas.hpp"
 #include "simulation/matrix_elements.hpp"
 
 namespace fourtop {
@@ -10,7 +13,13 @@ namespace fourtop {
 /// Decayed particles have a `helas::marker`; the entries differ in the other legs.
 struct Spins {
   std::vector<Helicities> all;
-  Helicities drawn;  // one of them, in proportion to its share of the rate
+  Helicities drawn;                        // one of them, in proportion to its share of the rate
+  std::map<int, helas::SpinState> states;  // of the decayed legs
+
+  /// Makes the markers stand for these states again, after other decays were turned.
+  void restore() const {
+    for (const auto& [leg, state] : states) helas::polarise(leg, state);
+  }
 };
 
 /// Turns the isotropic decays of tops, W and Z so that they follow the full matrix element, in the

@@ -104,7 +104,7 @@ def test_tagging_weights_give_the_yield_of_another_efficiency(tmp_path):
     analysis, sample = load(tmp_path, with_tags(12_000, 0.5, 0.1, 0), systematics=sizes)
     jets = TaggedJets.of(sample.events, sample.jet_flavours, Cuts())
     # Counting all jets of the selected events would give 0.69.
-    assert np.trim_zeros(tagging_efficiencies([jets]))[[0, 2]] == pytest.approx(
+    assert np.trim_zeros(tagging_efficiencies([jets], [sample.weights]))[[0, 2]] == pytest.approx(
         [0.1, 0.5], abs=0.015
     )
     ratios, nominal = weight_variations(analysis, [sample])["x"], at_least_two_tags(0.5, 0.1)

@@ -5,6 +5,15 @@ from fourtop.simulation.recipe import make_recipe
 from support.simulated import Simulated
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """The tests share their integrations with each other, and not with the user's runs."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder))
+        yield folder
+
+
 @pytest.fixture
 def recipe(tmp_path):
     """The recipe of a sample `x` with these keys."""
@@ -12,7 +21,8 @@ def recipe(tmp_path):
     def make(keys, name="x"):
         path = tmp_path / "analysis.toml"
         role = "" if "role" in keys else 'role = "background"\n'
-        path.write_text(f"[samples.{name}]\n{role}events = 100\n{keys}")
+        events = "" if keys.startswith(("lhe", "hepmc", "events")) else "events = 100\n"
+        path.write_text(f"[samples.{name}]\n{role}{events}{keys}")
         return make_recipe(analysis_file.load(path, is_whole=False), name)
 
     return make

@@ -26,6 +26,7 @@ chunk_events = 200
 [samples.ttW]
 role = "background"
 process = "ttW"
+sampling = "plain"
 events = 300
 """
 # Of W → eν, μν and τν, and of a leptonic τ decay, from the Particle Data Group.
@@ -40,7 +41,7 @@ ar "$@" && echo "end $(realpath -m "$2")" >> "$0.log"
 
 
 @pytest.fixture(scope="module")
-def first_run(tmp_path_factory, simulate):
+def first_run(tmp_path_factory, simulate, cache):
     folder = tmp_path_factory.mktemp("chain") / "l'été 50%"
     folder.mkdir()
     archiver = folder.parent / "ar"
@@ -48,7 +49,10 @@ def first_run(tmp_path_factory, simulate):
     archiver.chmod(0o755)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AR", str(archiver))
-        return folder, simulate(TTW, folder)["ttW"]
+        patch.setenv("XDG_CACHE_HOME", str(folder.parent / "empty"))
+        made = simulate(TTW, folder)["ttW"]
+    shutil.copytree(folder.parent / "empty", cache, dirs_exist_ok=True)
+    return folder, made
 
 
 @pytest.fixture
@@ -94,7 +98,7 @@ def test_the_trees_are_slim_and_have_tops_leptons_and_scale_weights(first_run):
 
 
 def test_more_events_add_chunks_and_a_killed_run_resumes_to_the_same(copy, simulate, tmp_path):
-    before, more = trees(copy), TTW.replace("300", "900")
+    before, more = trees(copy), TTW.replace("300", "900").replace('sampling = "plain"', "")
     twin = shutil.copytree(copy, tmp_path / "twin")
     (copy / "analysis.toml").write_text(more)
     arguments = "simulate", copy / "analysis.toml", "--out", copy / "out", "--threads", "1"
@@ -112,9 +116,10 @@ def test_more_events_add_chunks_and_a_killed_run_resumes_to_the_same(copy, simul
     assert [chunk["events"] for chunk in resumed.record["chunks"]] == [200, 100, 200, 200, 200]
     assert resumed.record == unbroken.record
     assert resumed.leaves.to_list() == unbroken.leaves.to_list()
-    assert len(np.unique(ak.to_numpy(resumed.leaves["MissingET.MET"]))) > 895
+    missing = ak.to_numpy(resumed.leaves["MissingET.MET"])
+    assert len(np.unique(missing)) > len(missing) - 5 > 450
 
-    assert simulate(TTW, copy)["ttW"].record["events"] == 300
+    assert simulate(more.replace("900", "300"), copy)["ttW"].record["events"] == 300
     assert len(trees(copy)) == 5
 
 

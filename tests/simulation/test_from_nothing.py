@@ -23,6 +23,7 @@ def run(tmp_path_factory, fourtop, simulate):
     text = re.sub(r"\[samples\.tt[WZ]\][^\[]*", "", EXAMPLE.read_text())
     sizes = iter([2000, 4000, 2000])
     text = re.sub(r"(?m)^events = .*", lambda _: f"events = {next(sizes)}", text)
+    text += 'sampling = "plain"\n'  # for the morphing sample, whose every event the tests use
     folder = tmp_path_factory.mktemp("nothing")
     (folder / "analysis.toml").write_text(text)
     fourtop("run", folder / "analysis.toml", "--out", folder / "out")

@@ -16,6 +16,7 @@ from fourtop.theory.param_card import ParamCard
 from support import templates as models
 
 TTH = 'process = "ttH"\n'
+RUN2 = '[simulation]\ndetector = "run2"\n'
 SCALAR = 'process = "tttt"\nrole = "scalar"\n'
 
 
@@ -52,6 +53,18 @@ SCALAR = 'process = "tttt"\nrole = "scalar"\n'
         (TTH + '[simulation]\npythia = { "24:onMode" = false }', "normalisation would not follow"),
         (TTH + '[simulation]\npythia = { "Random:seed" = 1 }', "sets Random:seed itself"),
         (TTH + "[selection]\nlepton_pt_min = 7", "the detector card of samples.x has removed"),
+        ("events = 0\n" + TTH, "samples.x.events: must be a whole number from 1"),
+        ("events = { selected = 5 }\n" + TTH, "a table such as { effective = 500 }"),
+        ('process = "flips"', 'its rate needs simulation.detector = "run2"'),
+        (f'process = "flips"\ndecays = "inclusive"\n{RUN2}', "flips chooses its own decays"),
+        (SCALAR + 'sampling = "weighted"', "sampling: its cross sections need every event"),
+        (f'{TTH}{RUN2}[selection]\nname = "bsm"', "electron_isolation_max: the run2 detector"),
+        (f"{TTH}{RUN2}[selection]\nlepton_pt_min = 7", "use loose_lepton_pt_min"),
+        (TTH + '[simulation]\npdf = "../a"', "simulation.pdf: "),
+        ('lhe = "a"\n' + TTH, "samples.x.process: a sample has one of `files`, `process`, `lhe`"),
+        ('lhe = "a"\nhepmc = "b"', "name files in either `lhe` or `hepmc`"),
+        ('lhe = "a"\nrole = "morphing"', "give Delphes `files` and `weights_from`"),
+        ('hepmc = "a"\nsampling = "plain"', "showered already; remove `sampling`"),
         ('files = ["a.root"]\ncross_section = 1', "samples.x.events: belongs to a sample that has"),
     ],
 )
@@ -83,6 +96,20 @@ def test_no_two_chunks_or_samples_share_a_seed(recipe):
     seeds = [r.seed(i) for r in recipes for i in range(2000)] + [r.hard.seed for r in recipes]
     assert len(set(seeds)) == len(seeds)
     assert 0 < min(seeds) <= max(seeds) <= 900_000_000
+
+
+@pytest.mark.parametrize(
+    ("keys", "is_weighted"),
+    [
+        (TTH, True),
+        (TTH + 'sampling = "plain"', False),
+        (TTH + 'decays = "inclusive"', False),
+        (SCALAR, False),
+        (TTH + '[simulation]\npythia = { "PartonLevel:all" = false }', False),
+    ],
+)
+def test_sampling_is_weighted_where_only_selected_events_are_wanted(recipe, keys, is_weighted):
+    assert recipe(keys).shower.is_weighted == is_weighted
 
 
 def test_a_morphing_sample_is_generated_with_the_operators_that_it_varies(recipe):

@@ -10,9 +10,12 @@ from fourtop.config.regions import Region
 from fourtop.config.samples import (
     HYPOTHESES,
     SAMPLE_KINDS,
+    EventGoal,
     Sample,
+    SampleToSimulate,
     SimulatedSample,
     Simulation,
+    SuppliedSample,
     WeightHeader,
 )
 from fourtop.config.selection import Cuts, Observable, Thresholds
@@ -36,6 +39,7 @@ __all__ = [
     "CoefficientSettings",
     "Cuts",
     "Data",
+    "EventGoal",
     "Feature",
     "Fit",
     "GridSearch",
@@ -50,10 +54,12 @@ __all__ = [
     "RateVariation",
     "Region",
     "Sample",
+    "SampleToSimulate",
     "Scalar",
     "SimulatedSample",
     "Simulation",
     "Split",
+    "SuppliedSample",
     "Systematics",
     "Table",
     "Template",

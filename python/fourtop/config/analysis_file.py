@@ -21,6 +21,7 @@ from fourtop.config import (
     Sample,
     SimulatedSample,
     Simulation,
+    SuppliedSample,
 )
 from fourtop.config.consistency import (
     cross_sections_in_picobarns,
@@ -226,6 +227,10 @@ def _explain_unknown_key(location: tuple[int | str, ...]) -> str:
         if typing.get_origin(annotation) in (dict, list):
             next(steps)  # the user's name for an entry, or its number
         table = next(t for t in (annotation, *typing.get_args(annotation)) if _is_table(t))
+    if table is SuppliedSample and key in ("files", "process"):
+        return "a sample has one of `files`, `process`, `lhe` and `hepmc`; remove the others"
+    if table is SuppliedSample and key == "events":
+        return "all events of the files are taken; remove it"
     if table is SimulatedSample and key == "files":
         return "a sample has either `files` or a `process`; remove one"
     if table is SimulatedSample and key in Sample.model_fields:

@@ -5,14 +5,14 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from fourtop.config import HYPOTHESES, Plan, Sample
+from fourtop.config import HYPOTHESES, Plan, Sample, SimulatedSample
 from fourtop.config.responses import moved_in, varied_by, weighting_of
 from fourtop.config.tagger_faults import tagger_faults
 from fourtop.errors import ConfigError, MorphingError
 from fourtop.hypotheses.scalar_morphing import ScalarMorphing
 from fourtop.hypotheses.weights import PARAMETERS
-from fourtop.presets.detectors import complete_for
-from fourtop.presets.processes import named_like
+from fourtop.presets.detectors import CALIBRATED, TIGHT_ISOLATION_BELOW, TIGHT_PT_MIN, complete_for
+from fourtop.presets.processes import find, named_like
 from fourtop.presets.selections import SAME_SIGN_BOUNDS
 from fourtop.selection.variations import needs_removed_events
 from fourtop.theory.morphing import Morphing
@@ -75,6 +75,7 @@ def unknown_names(plan: Plan) -> Iterator[str]:
 
 def inconsistencies(plan: Plan) -> Iterator[str]:
     yield from _unfit_cuts(plan)
+    yield from _unfit_simulation(plan)
     yield from tagger_faults(plan)
     yield from _unfit_variations(plan)
     yield from _unfit_responses(plan)
@@ -113,6 +114,29 @@ def _unfit_cuts(plan: Plan) -> Iterator[str]:
                         f"systematics.objects.{key}: would move in events that {cause} has "
                         "removed; tighten the cuts, or lower `smearing`"
                     )
+
+
+def _unfit_simulation(plan: Plan) -> Iterator[str]:
+    is_calibrated, cuts = plan.simulation.detector == CALIBRATED, plan.selection
+    for name, sample in plan.to_simulate.items():
+        is_forced = isinstance(sample, SimulatedSample) and find(sample.process).is_forced
+        if is_forced and not is_calibrated:
+            yield f'samples.{name}.process: its rate needs simulation.detector = "{CALIBRATED}"'
+        if sample.sampling == "weighted" and sample.needs_every_event:
+            yield f"samples.{name}.sampling: its cross sections need every event; remove the key"
+    if not (is_calibrated and plan.to_simulate):
+        return
+    for key in ("electron_isolation_max", "muon_isolation_max"):
+        if (getattr(cuts, key) or TIGHT_ISOLATION_BELOW) >= TIGHT_ISOLATION_BELOW:
+            yield (
+                f"selection.{key}: the {CALIBRATED} detector stores loose leptons too, from "
+                f"{TIGHT_ISOLATION_BELOW:g} on; give 0.25 for the tight ones, and use loose_{key}"
+            )
+    if cuts.lepton_pt_min < TIGHT_PT_MIN:
+        yield (
+            f"selection.lepton_pt_min: the tight leptons of the {CALIBRATED} detector start at "
+            f"{TIGHT_PT_MIN:g} GeV; use loose_lepton_pt_min for softer ones"
+        )
 
 
 def _unfit_responses(plan: Plan) -> Iterator[str]:

@@ -12,7 +12,14 @@ from fourtop.config.features import Feature, leaves_of
 from fourtop.config.fit import Data, Fit, Template
 from fourtop.config.hypotheses import Hhat, Scalar, TwoHiggs
 from fourtop.config.input import Input
-from fourtop.config.samples import HYPOTHESES, EitherSample, Sample, SimulatedSample, Simulation
+from fourtop.config.samples import (
+    HYPOTHESES,
+    EitherSample,
+    Sample,
+    SampleToSimulate,
+    SimulatedSample,
+    Simulation,
+)
 from fourtop.config.selection import Cuts, Observable
 from fourtop.config.systematics import Systematics
 from fourtop.config.training import GridSearch, Hypergraph, Network, Split, Training, Tuning
@@ -171,8 +178,8 @@ class Plan(Table):
         return self.data.files if self.data and not self.data.blind else []
 
     @property
-    def to_simulate(self) -> dict[str, SimulatedSample]:
-        return {n: s for n, s in self.samples.items() if isinstance(s, SimulatedSample)}
+    def to_simulate(self) -> dict[str, SampleToSimulate]:
+        return {n: s for n, s in self.samples.items() if isinstance(s, SampleToSimulate)}
 
 
 class Analysis(Plan):
@@ -201,6 +208,9 @@ class Analysis(Plan):
 
     def process_of(self, name: str) -> processes.Process | None:
         return self._processes.get(name) or super().process_of(name)
+
+    def was_simulated(self, name: str) -> bool:
+        return name in self._processes
 
     def with_bins(self, earlier: Mapping[str, str]) -> Self:
         """Counts that name no bins are taken to be those of the `earlier` ones."""

@@ -36,6 +36,7 @@ Mass = Annotated[float, Field(ge=LIGHTEST, le=10_000)]
 
 HYPOTHESES = tuple(PARAMETERS)
 """The roles whose samples each stand for one model of new physics."""
+EVENTS_MAX = 100_000_000
 
 
 class _Role(Table):
@@ -78,6 +79,11 @@ class AnySample(PresetScaling, _Role):
     def is_expected(self) -> bool:
         """Whether it is a part of what the SM expects."""
         return self.role in ("signal", "background")
+
+    @property
+    def needs_every_event(self) -> bool:
+        """Whether cross sections at other points are needed, and so the rejected events too."""
+        return self.role in HYPOTHESES or (self.role == "signal" and bool(self.weights))
 
 
 class WeightHeader(Table):
@@ -128,13 +134,75 @@ class Sample(AnySample):
         return self.filter.model_dump(exclude_unset=True, exclude_none=True) if self.filter else {}
 
 
-class SimulatedSample(AnySample):
-    process: Annotated[str | list[str], PlainValidator(processes.checked)]
-    events: Annotated[int, Field(ge=1, le=100_000_000)]
+class EventGoal(Table):
+    effective: Annotated[int, Field(ge=1, le=EVENTS_MAX)]
+
+
+def _as_number_of_events(value: object) -> int | EventGoal:
+    if isinstance(value, EventGoal):
+        return value
+    number = value.get("effective") if isinstance(value, dict) and len(value) == 1 else value
+    if type(number) is not int or not 1 <= number <= EVENTS_MAX:
+        raise ValueError(
+            f"must be a whole number from 1 to {EVENTS_MAX:_}, without quotes, or a table such as "
+            f"{{ effective = 500 }}, not {value!r:.60}"
+        )
+    return EventGoal(effective=number) if isinstance(value, dict) else number
+
+
+class SampleToSimulate(AnySample):
+    """One whose trees fourtop makes."""
+
     k_factor: Positive | None = None
+    decays: Literal["same-sign", "inclusive"] | None = None
+    sampling: Literal["weighted", "plain"] | None = None
+
+    @property
+    def usual_steering(self) -> processes.Steering:
+        return "same-sign"
+
+    @property
+    def steering(self) -> processes.Steering:
+        return self.decays or self.usual_steering
+
+    @property
+    def is_steered(self) -> bool:
+        """Whether it has only the events that can show two leptons of one sign."""
+        return self.steering != "inclusive"
+
+
+class SuppliedSample(SampleToSimulate):
+    """From the user's Les Houches or HepMC files."""
+
+    lhe: Files = []
+    hepmc: Files = []
+    cross_section: CrossSection | None = None
+    matching_scale: Annotated[float, Field(ge=15, le=500)] | None = None
+
+    @model_validator(mode="after")
+    def _keys_suit_the_files(self) -> Self:
+        if bool(self.lhe) == bool(self.hepmc):
+            raise ValueError("name files in either `lhe` or `hepmc`")
+        if not self.is_expected or self.weights or self.coefficients:
+            raise ValueError(
+                "a sample from `lhe` or `hepmc` is a signal or a background without `weights`; "
+                "to keep your generator's weights, give Delphes `files` and `weights_from`"
+            )
+        for key in ("decays", "sampling", "matching_scale") if self.hepmc else ():
+            if getattr(self, key) is not None:
+                raise ValueError(f"HepMC events are showered already; remove `{key}`")
+        return self
+
+    @property
+    def usual_steering(self) -> processes.Steering:
+        return "inclusive" if self.hepmc else "same-sign"
+
+
+class SimulatedSample(SampleToSimulate):
+    process: Annotated[str | list[str], PlainValidator(processes.checked)]
+    events: Annotated[int | EventGoal, PlainValidator(_as_number_of_events)]
     extra_jets: Annotated[int, Field(ge=0, le=3)] = 0
     matching_scale: Annotated[float, Field(ge=15, le=500)] = 45.0
-    decays: Literal["same-sign", "inclusive"] | None = None
     model: Annotated[str, Field(min_length=1)] | None = None
     restriction: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$")] | None = None
     parameters: Parameters = {}
@@ -149,6 +217,8 @@ class SimulatedSample(AnySample):
                 f"`extra_jets` is for {', '.join(processes.MATCHED)}; to match another process, "
                 "give a line for each number of jets"
             )
+        if process.is_forced and self.decays:
+            raise ValueError(f"{process.name} chooses its own decays; remove `decays`")
         if self.role in HYPOTHESES and process.name not in (processes.OF_HYPOTHESES, None):
             raise ValueError(f'a {self.role} sample has process = "{processes.OF_HYPOTHESES}"')
         for key in ("masses", "coefficients"):
@@ -161,10 +231,8 @@ class SimulatedSample(AnySample):
         return self
 
     @property
-    def is_steered(self) -> bool:
-        """Whether every event gets two leptons of one sign."""
-        by_default = processes.find(self.process).has_same_sign_leptons
-        return self.decays == "same-sign" if self.decays else by_default
+    def usual_steering(self) -> processes.Steering:
+        return processes.find(self.process).steering
 
 
 class Simulation(Table):
@@ -176,12 +244,23 @@ class Simulation(Table):
     seed: Annotated[int, Field(ge=0)] = 0
     chunk_events: Annotated[int, Field(ge=10, le=100_000)] = 2000
     madgraph: str | None = None
+    pdf: Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.+-]*$")] | None = None
+
+    sparse_keys = ("pdf",)
 
 
-SAMPLE_KINDS: dict[str, type[AnySample]] = {"[files]": Sample, "[process]": SimulatedSample}
+SAMPLE_KINDS: dict[str, type[AnySample]] = {
+    "[files]": Sample,
+    "[process]": SimulatedSample,
+    "[supplied]": SuppliedSample,
+}
 
 
 def _kind_of_sample(table: object) -> str:
+    if isinstance(table, SuppliedSample) or (
+        isinstance(table, dict) and table.keys() & {"lhe", "hepmc"}
+    ):
+        return "[supplied]"
     names_process = isinstance(table, dict) and (
         "process" in table or ("events" in table and "files" not in table)
     )
@@ -189,6 +268,8 @@ def _kind_of_sample(table: object) -> str:
 
 
 EitherSample = Annotated[
-    Annotated[Sample, Tag("[files]")] | Annotated[SimulatedSample, Tag("[process]")],
+    Annotated[Sample, Tag("[files]")]
+    | Annotated[SimulatedSample, Tag("[process]")]
+    | Annotated[SuppliedSample, Tag("[supplied]")],
     Discriminator(_kind_of_sample),
 ]

@@ -65,7 +65,9 @@ def _wanted(
 def with_chosen_points(plan: Plan) -> Plan:
     """Raises ConfigError, starting with the key, if a sample would need too many."""
     samples = dict(plan.samples)
-    for name, sample in plan.to_simulate.items():
+    for name, sample in plan.samples.items():
+        if not isinstance(sample, SimulatedSample):
+            continue
         try:
             points = sample.weights or _chosen_points(plan, name, sample)
         except MorphingError as error:

@@ -58,7 +58,7 @@ def weight_variations(analysis: Analysis, samples: list[SelectedSample]) -> dict
     """By sample."""
     settings = analysis.systematics
     jets = [TaggedJets.of(s.events, s.jet_flavours, analysis.selection) for s in samples]
-    efficiencies = tagging_efficiencies(jets)
+    efficiencies = tagging_efficiencies(jets, [sample.weights for sample in samples])
     tagging = {"b tagging": (True, settings.b_tagging), "mistagging": (False, settings.mistagging)}
     found = {}
     for sample, own in zip(samples, jets, strict=True):

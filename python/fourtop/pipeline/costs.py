@@ -11,7 +11,6 @@ from fourtop.config.recipes import DEFAULTS, OWN, Recipe, TaggerKind, kind_of, r
 from fourtop.config.training import Split
 from fourtop.hypotheses.smeft.experiment import asked_planes
 from fourtop.pipeline.networks import ModelPlan
-from fourtop.selection.samples import keeps_all
 from fourtop.training.folds import count_models, scored_share, training_share
 
 
@@ -46,7 +45,7 @@ _SCORE_MEGABYTES = 2e-5  # for each event
 
 
 def selecting(entries: float, selected: float, sample: Sample, threads: int) -> Cost:
-    stored, weights = entries if keeps_all(sample) else selected, len(sample.weights)
+    stored, weights = entries if sample.needs_every_event else selected, len(sample.weights)
     seconds = 0.1 + (1.1e-6 * entries + 15e-6 * stored) / threads
     return Cost(seconds, 1e-6 * stored * (220 + 5 * weights))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, override
+from typing import override
 
 from fourtop.config import Sample
 from fourtop.config.analysis_file import DATA_SAMPLE, AnalysisFile
@@ -13,12 +13,10 @@ from fourtop.pipeline.costs import Cost
 from fourtop.pipeline.head_count import HeadCount, quick_count, stored_count
 from fourtop.pipeline.networks import ModelPlan, model_plans
 from fourtop.pipeline.stages import STAGES, Pipeline, Work
+from fourtop.simulation.forecast import Forecast
 from fourtop.storage import layout
 from fourtop.storage.inputs import name_for_root
 from fourtop.storage.run_folder import Step
-
-if TYPE_CHECKING:
-    from fourtop.simulation.forecast import Forecast
 
 _TO_COME = "to come"  # It stands for what a due step will make, and so matches no stamp.
 _NOTHING = Cost(0, 0)

@@ -35,12 +35,14 @@ from fourtop.runtime.cluster import Cluster, connect
 from fourtop.runtime.run_log import logged
 from fourtop.selection import plausibility
 from fourtop.selection.events_file import have_the_same_events
-from fourtop.selection.samples import SelectedSample, keeps_all
+from fourtop.selection.samples import SelectedSample
 from fourtop.selection.weight_layout import WeightTable, decide, hidden_nominal
+from fourtop.simulation.forecast import Forecast
 from fourtop.simulation.programs import Generators
 from fourtop.simulation.recipe import make_recipe
 from fourtop.simulation.record import read_record
-from fourtop.simulation.stage import record_step, simulate
+from fourtop.simulation.sample_work import record_step
+from fourtop.simulation.stage import forecast, simulate
 from fourtop.storage import formats, layout
 from fourtop.storage.code_versions import file_digest
 from fourtop.storage.inputs import Source, fingerprint, name_for_root
@@ -48,7 +50,6 @@ from fourtop.storage.layout import NOMINAL
 from fourtop.storage.run_folder import RunFolder, Step
 
 if TYPE_CHECKING:
-    from fourtop.simulation.forecast import Forecast
     from fourtop.taggers.scoring import Scorer
 
 STAGES = ("simulate", "select", "train", "fit", "plot")
@@ -193,21 +194,17 @@ class Pipeline:
             for recipe in recipes:
                 self._require(record_step(recipe))
         elif recipes:
-            madgraph = self._file.beside(settings.madgraph) if settings.madgraph else None
-            generators = Generators.find(madgraph, f"{self._file.path}: simulation.madgraph")
             rest = settings.chunk_events, self._threads, self._cluster
-            simulate(recipes, generators, self._folder, *rest)
+            simulate(recipes, self._generators(), self._folder, *rest)
 
     def _generators(self) -> Generators:
         named = self._file.plan.simulation.madgraph
         madgraph = self._file.beside(named) if named else None
         return Generators.find(madgraph, f"{self._file.path}: simulation.madgraph")
 
-    def _simulation_forecasts(self) -> list["Forecast"]:
+    def _simulation_forecasts(self) -> list[Forecast]:
         if not (recipes := list(self._recipes.values())):
             return []
-        from fourtop.simulation.stage import forecast
-
         chunk_events = self._file.plan.simulation.chunk_events
         return forecast(recipes, self._generators(), self._folder, chunk_events)
 
@@ -251,7 +248,7 @@ class Pipeline:
                 report,
                 input=format_,
                 variations=variations,
-                keeps_all=keeps_all(sample),
+                keeps_all=sample.needs_every_event,
                 cluster=cluster,
                 find_nominal=find_nominal,
             )
@@ -260,7 +257,7 @@ class Pipeline:
             cuts.model_dump(),
             format_.model_dump(),
             sorted(sample.files),
-            keeps_all(sample),
+            sample.needs_every_event,
         ]
         settings += (each.model_dump() for each in variations)
         if sample.weight_header:

@@ -11,6 +11,8 @@ from fourtop.presets.values import CardValue
 
 _FOUR_TOPS_NLO = 12.0  # fb, at 13 TeV
 _FOUR_TOPS_LO = 9.56
+_TOP_PAIRS_NNLO, _TOP_PAIRS_LO = 831_760.0, 505_000.0
+K_FACTOR_ENERGY = 13_000
 
 DEFINITIONS = (
     "define lep+ = e+ mu+ ta+",
@@ -34,6 +36,28 @@ _SOFT_B = {"ptb": 10}
 _FOUR_LEPTONS = [
     f"{a}+ {a}- {b}+ {b}- / h" for a, b in combinations_with_replacement(["e", "mu", "ta"], 2)
 ]
+Steering = Literal["inclusive", "same-sign", "fake", "flip"]
+"""As in cpp/simulation/lepton_filter.hpp."""
+
+
+@dataclass(frozen=True)
+class TypicalCost:
+    """On one core of an AMD EPYC. The share is of hard events, in the regions of `cms`."""
+
+    integration_seconds: float = 200
+    event_seconds: float = 0.02
+    selected_share: float | None = None
+
+
+_COSTS = {
+    "tttt": TypicalCost(400, 0.04, 0.3),
+    "ttW": TypicalCost(45, 0.018, 0.06),
+    "ttZ": TypicalCost(200, 0.02, 0.06),
+    "ttH": TypicalCost(70, 0.02, 0.1),
+    "WWWbb": TypicalCost(800, 1),
+    "WWZbb": TypicalCost(2400, 1),
+}
+_INTEGRATION_GROWTH = 5  # with each extra jet
 
 
 @dataclass(frozen=True)
@@ -44,13 +68,33 @@ class Process:
     run_card: Mapping[str, CardValue] = field(default_factory=dict)
     restriction: str = "default"
     can_match: bool = False
-    has_same_sign_leptons: bool = True
+    steering: Steering = "same-sign"  # by default
+    has_extra_bottoms: bool = False  # more than the shower gives it, as measured
     vetoes_tops: bool = False  # of a W and a b among the final particles
     survey: Literal["fine", "rough", "sparse"] = "rough"  # of the integration
     nlo_cross_section: float | None = None  # at 13 TeV, to which the SM's sample is normalised
     is_mirrored: bool = False  # Its rate is the same when the top's Yukawa coupling changes sign.
     reaction: str = ANY_REACTION  # in HEPData's words
     cross_section: float = 0  # roughly, in fb; 0 where it is not needed
+
+    @property
+    def k_factor_origin(self) -> str:
+        if self.nlo_cross_section:
+            return f"{self.nlo_cross_section:g} fb at higher orders, over our leading order"
+        return "the NLO value that the H-GNN paper uses"
+
+    @property
+    def is_forced(self) -> bool:
+        """Whether it is a mistake of the detector's, which every event is made to have."""
+        return self.steering in ("fake", "flip")
+
+    def typical_cost(self, extra_jets: int, knows_share: bool) -> TypicalCost:
+        cost = _COSTS.get(str(self.name), TypicalCost())
+        return replace(
+            cost,
+            integration_seconds=cost.integration_seconds * _INTEGRATION_GROWTH**extra_jets,
+            selected_share=cost.selected_share if knows_share else None,
+        )
 
     def with_jets(self, count: int, has_every_order: bool = False) -> list[str]:
         """The lines with up to `count` more partons.
@@ -80,12 +124,19 @@ _MAIN = [
         nlo_cross_section=_FOUR_TOPS_NLO,
         is_mirrored=True,
     ),
-    Process("ttW", _pp("t t~ w"), 1.5, can_match=True),
-    Process("ttZ", _pp("t t~ lep+ lep- / h"), 1.4, _LOOSE_LEPTONS, can_match=True),
-    Process("ttH", _pp("t t~ h"), 1.28, can_match=True),
+    Process("ttW", _pp("t t~ w"), 1.5, can_match=True, has_extra_bottoms=True),
+    Process(
+        "ttZ",
+        _pp("t t~ lep+ lep- / h"),
+        1.4,
+        _LOOSE_LEPTONS,
+        can_match=True,
+        has_extra_bottoms=True,
+    ),
+    Process("ttH", _pp("t t~ h"), 1.28, can_match=True, has_extra_bottoms=True),
 ]
 _MINOR = [
-    Process("ttgamma", _pp("t t~ a"), run_card={"pta": 10}, has_same_sign_leptons=False),
+    Process("ttgamma", _pp("t t~ a"), run_card={"pta": 10}, steering="inclusive"),
     Process("ttVV", _pp("t t~ w+ w-", "t t~ w z", "t t~ z z")),
     Process("tZ", _pp("top lep+ lep- j / h"), 1, _LOOSE_LEPTONS | _ANY_JET, _FIVE_FLAVOURS),
     Process("tH", _pp("top h j", "top h w"), 1, _ANY_JET, _FIVE_FLAVOURS),
@@ -97,6 +148,20 @@ _MINOR = [
     Process("ZWbb", _pp("w lep+ lep- b b~ / h $ t t~"), run_card=_LOOSE_LEPTONS | _SOFT_B),
     # It has hundreds of channels: even the rough survey takes hours.
     Process("WWZbb", _pp("w+ w- z b b~ $ t t~"), 1, _SOFT_B, vetoes_tops=True, survey="sparse"),
+]
+NON_PROMPT = "nonprompt"
+MISTAKES = {NON_PROMPT: "non-prompt", "flips": "charge-flip"}
+"""The processes that stand for the detector's mistakes, and what their leptons are called."""
+_TOP_PAIRS = Process(
+    None,
+    _pp("t t~"),
+    _TOP_PAIRS_NNLO / _TOP_PAIRS_LO,
+    can_match=True,
+    nlo_cross_section=_TOP_PAIRS_NNLO,
+)
+_MINOR += [
+    replace(_TOP_PAIRS, name=NON_PROMPT, steering="fake"),
+    replace(_TOP_PAIRS, name="flips", steering="flip"),
 ]
 # In fb at 13 TeV, from docs/simulation.md. This ttZ has every decay, as users' samples may.
 _CROSS_SECTIONS = {"tttt": _FOUR_TOPS_LO, "ttW": 350, "ttZ": 590, "ttH": 400, "ttgamma": 2080}

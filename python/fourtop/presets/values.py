@@ -16,7 +16,7 @@ _OWN_RUN_CARD = {
         ["gridpack", "use_syst", "event_norm", "bias_module", "lpp1", "lpp2", "python_seed"]
     ),
 }
-_OWN_PYTHIA = ("beams:", "random:", "fourtop:", "main:")
+_OWN_PYTHIA = ("beams:", "random:", "fourtop:", "main:", "processlevel:", "check:abortifveto")
 # Nothing here can end a line, start a comment, or mean anything to make or a shell.
 _TEXT = re.compile(r"[\w .,:+\-/{}\[\]]{1,200}", re.ASCII)
 

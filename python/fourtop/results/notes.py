@@ -1,6 +1,6 @@
 """What a reader must know before quoting the numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fourtop.hypotheses.interface import Evidence
 from fourtop.hypotheses.known import Findings, hypotheses_of
 from fourtop.inference.measurement import Measurement
 from fourtop.inference.systematics import scale_variations
-from fourtop.presets.processes import USUAL_BACKGROUNDS
+from fourtop.presets.processes import K_FACTOR_ENERGY, MISTAKES, USUAL_BACKGROUNDS
 from fourtop.selection.plausibility import standard_rates, upper_bound
 from fourtop.selection.samples import SelectedSample
 from fourtop.selection.variations import UNKNOWN_FLAVOUR
@@ -18,11 +18,11 @@ from fourtop.selection.variations import UNKNOWN_FLAVOUR
 _LOOSE_NORMALISATION = 1.0  # The error of a free one, relative to its value.
 
 
-def lacking_backgrounds(analysis: Analysis) -> list[str]:
+def lacking_backgrounds(analysis: Analysis, known: Iterable[str] = USUAL_BACKGROUNDS) -> list[str]:
     """Those that are known, and that no sample or template is, or is named after."""
     names = [*analysis.named("signal"), *analysis.named("background"), *analysis.templates]
     present = {process.name for process in filter(None, map(analysis.process_of, names))}
-    return [name for name in USUAL_BACKGROUNDS if name not in present]
+    return [name for name in known if name not in present]
 
 
 def notes(
@@ -30,11 +30,13 @@ def notes(
 ) -> Iterator[str]:
     own = f"; from your templates, {', '.join(analysis.templates)}" if analysis.templates else ""
     lacking = ", ".join(lacking_backgrounds(analysis))
+    mistakes = " and ".join(MISTAKES[name] for name in lacking_backgrounds(analysis, MISTAKES))
     yield (
-        f"Backgrounds: {', '.join(analysis.named('background'))}{own}. "
-        + f"None is named {lacking}. " * bool(lacking)
-        + "Non-prompt and charge-flip leptons are not simulated."
+        f"Backgrounds: {', '.join(analysis.named('background'))}{own}."
+        + f" None is named {lacking}." * bool(lacking)
+        + f" {mistakes.capitalize()} leptons are not simulated." * bool(mistakes)
     )
+    yield from _of_k_factors(analysis)
     if analysis.data and analysis.data.files and analysis.data.blind:
         yield "The data are blind, and were not read. For observed results, set data.blind = false."
     for sample in samples:
@@ -48,6 +50,18 @@ def notes(
                 "that it scored, its AUC and its limits are too good, and fourtop cannot tell."
             )
         yield from _of_fit(analysis, name, findings.measurement)
+
+
+def _of_k_factors(analysis: Analysis) -> Iterator[str]:
+    energy = analysis.simulation.energy
+    for name, sample in analysis.samples.items() if energy != K_FACTOR_ENERGY else ():
+        process = analysis.process_of(name) if analysis.was_simulated(name) else None
+        if process and sample.k_factor == process.k_factor != 1:
+            yield (
+                f"{name} is simulated at {energy / 1000:g} TeV, but its K-factor of "
+                f"{sample.k_factor:.3g} is for {K_FACTOR_ENERGY / 1000:g} TeV: "
+                f"{process.k_factor_origin}. For another, set its `k_factor`."
+            )
 
 
 def _of_sample(

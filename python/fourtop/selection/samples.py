@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fourtop import _core
-from fourtop.config import HYPOTHESES, Analysis, Input, Sample
+from fourtop.config import Analysis, Input, Sample
 from fourtop.config.responses import weighting_of
 from fourtop.errors import DataError
 from fourtop.selection.cutflow import CutFlow
@@ -53,7 +53,7 @@ class SelectedSample:
     jet_flavours: NDArray[np.int32]  # for each of `events.jets`
     scale_ratios: NDArray[np.float64]  # to Event.Weight; a row for each of `scale_weights`
     weight_ratios: dict[int, NDArray[np.float64]]  # to Event.Weight, by entry of Weight.Weight
-    inclusive: Inclusive | None = None  # if `keeps_all`, and its files lack no event
+    inclusive: Inclusive | None = None  # if it `needs_every_event`, and its files lack no event
     cross_section: float | None = None  # the SM's, with the K-factor, where it is known
     notes: list[str] = field(default_factory=list)  # on how its files were read
     has_tags: bool = True  # whether any jet of its files has one
@@ -68,11 +68,6 @@ class SelectedSample:
     def is_expected(self) -> bool:
         """Whether it is a part of what the SM expects."""
         return self.role in ("signal", "background")
-
-
-def keeps_all(sample: Sample) -> bool:
-    """Whether cross sections at other points are needed, and so the rejected events too."""
-    return sample.role in HYPOTHESES or (sample.role == "signal" and bool(sample.weights))
 
 
 def load_samples(
@@ -177,7 +172,7 @@ def load_sample(
 
     inclusive = None
     stored = float(file.column("weight").sum(dtype=np.float64))
-    if keeps_all(sample) and not variation and math.isclose(stored, total, rel_tol=1e-3):
+    if sample.needs_every_event and not variation and math.isclose(stored, total, rel_tol=1e-3):
         weights = listed.points(order) * (scale / sample.filter_efficiency)
         inclusive = Inclusive(weights, file.top_pair_masses()[order])
 

@@ -93,10 +93,14 @@ class TaggedJets:
         return ratios
 
 
-def tagging_efficiencies(samples: Sequence[TaggedJets]) -> Floats:
-    """For each cell, measured on the samples together."""
+def tagging_efficiencies(samples: Sequence[TaggedJets], weights: Sequence[Floats]) -> Floats:
+    """For each cell, measured on the samples together. Each counts by its effective events.
+
+    The events' weights matter, since weighted sampling stores too many tags.
+    """
     tagged, probes = np.zeros(_CELLS), np.zeros(_CELLS)
-    for jets in samples:
-        tagged += np.bincount(jets.cells[jets.is_probe & jets.is_tagged], minlength=_CELLS)
-        probes += np.bincount(jets.cells[jets.is_probe], minlength=_CELLS)
-    return tagged / np.maximum(probes, 1)
+    for jets, sizes in zip(samples, map(np.abs, weights), strict=True):
+        counts = (sizes * sizes.sum() / (sizes @ sizes or 1))[jets.owners] * jets.is_probe
+        tagged += np.bincount(jets.cells.clip(0), counts * jets.is_tagged, _CELLS)
+        probes += np.bincount(jets.cells.clip(0), counts, _CELLS)
+    return tagged / np.where(probes > 0, probes, 1)

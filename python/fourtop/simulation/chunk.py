@@ -1,38 +1,48 @@
-"""Takes one chunk of events through the three generators."""
+"""Takes one chunk of events through the generators."""
 
 import gzip
 import json
 import re
 import tarfile
+import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from fourtop.errors import ConfigError, GeneratorError
 from fourtop.presets.detectors import detector_cards, with_sourced_cards
 from fourtop.runtime import progress
 from fourtop.simulation import cards
-from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral
+from fourtop.simulation.gridpack import INTEGRAL, PACK, Integral, densities_of
 from fourtop.simulation.programs import SHOWER, Cancel, Generators, Workshop, workshop
-from fourtop.simulation.recipe import SampleRecipe
+from fourtop.simulation.recipe import AnyRecipe, SampleRecipe, TreeRecipe
+from fourtop.simulation.supplied import EventPart
 from fourtop.theory.param_card import ParamCard
 
 FAILED_LOG = "failed.log"
-_MADGRAPH_SHARE = 0.3
+_MADGRAPH_SHARE = 0.2
+# It runs a command on a file's text, packed or not. Both are arguments, so no name is read as code.
+_UNPACKED_INTO = 'gzip --decompress --stdout --force -- "$1" | "${@:2}"'
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """MadGraph's events weigh ±1; `signs` are sums of that. Steered events weigh less."""
+    """`signs` are sums of the hard events' weights, which have a mean size of 1.
+
+    Under weighted sampling, the last two of them are estimates, and only their ratio is used.
+    """
 
     events: int  # asked for
     seed: int
     hard_events: float
     hard_signs: float
     showered_signs: float  # without events that can never pass the filter
-    stored_events: float  # nor those that matching has vetoed
-    stored_signs: float
+    stored_events: float
+    stored_signs: float  # nor those that matching has vetoed
     sum_of_weights: float
+    cross_section: float = 0  # in fb, if a HepMC file has stated it
+    is_weighted: bool = False
+    seconds: float = field(default=0, compare=False)
 
     @classmethod
     def load(cls, path: Path) -> "Chunk":
@@ -41,60 +51,105 @@ class Chunk:
 
 @dataclass(frozen=True)
 class ChunkOrder:
-    """All that a chunk is made from."""
+    """All that a chunk is made from. Without a `part` of the user's events, MadGraph makes them."""
 
-    recipe: SampleRecipe
+    recipe: AnyRecipe
     generators: Generators
     home: Path  # the sample's folder
     events: int
     seed: int
+    part: EventPart | None = None
 
     def fill(
         self, cancel: Cancel, report: progress.Report = progress.ignore
     ) -> tuple[bytes, Chunk]:
         """The ROOT file, and its counts."""
         with workshop(self.recipe.place, self.home / FAILED_LOG, cancel) as shop:
-            chunk = _simulate(self, shop, report)
+            chunk = self._simulate(shop, report)
             return (shop.folder / "events.root").read_bytes(), chunk
 
+    def pythia_card(self) -> str:
+        if isinstance(self.recipe, SampleRecipe):
+            matching = Integral.load(self.home / "madgraph" / INTEGRAL).matching
+            needed = cards.matching_settings(self.recipe.hard.matching_scale, matching)
+        else:
+            needed = {"Fourtop:matrixElements": False, **(self.part.pythia if self.part else {})}
+        return cards.pythia_card(self.recipe.shower, self.seed, needed)
 
-def _simulate(order: ChunkOrder, shop: Workshop, report: progress.Report) -> Chunk:
-    recipe, events, seed, setup = order.recipe, order.events, order.seed, order.home / "madgraph"
-    folder = shop.folder
-    generate_hard_events(shop, setup, events, seed)
-    matching = Integral.load(setup / INTEGRAL).matching
-    parameters = ParamCard((folder / "matrix" / "param_card.dat").read_text())
-    (folder / "pythia.cmnd").write_text(cards.pythia_card(recipe, seed, matching))
-    (folder / "weights.txt").write_text(cards.weights_card(recipe, parameters))
+    def _simulate(self, shop: Workshop, report: progress.Report) -> Chunk:
+        start = time.monotonic()
+        command = [*self._prepare(shop), *_detector_cards(self.recipe, self.generators, shop)]
+        share_before = 0 if self.part else _MADGRAPH_SHARE
 
-    def poll() -> None:
-        with suppress(FileNotFoundError, ValueError):
-            showered = int((folder / "progress").read_text()) / events
-            report(_MADGRAPH_SHARE + (1 - _MADGRAPH_SHARE) * showered)
+        def poll() -> None:
+            with suppress(FileNotFoundError, ValueError):
+                showered = int((shop.folder / "progress").read_text()) / self.events
+                report(share_before + (1 - share_before) * min(showered, 1))
 
-    command = [SHOWER, *_detector_cards(recipe, order.generators, shop)]
-    printed = shop.run("Pythia or Delphes", command, ["counts.txt", "events.root"], poll)
-    lines = (line.split() for line in (folder / "counts.txt").read_text().splitlines())
-    numbers = {name: float(value) for name, value in lines}
-    chunk = Chunk(events, seed, **numbers)
-    if chunk.hard_events == 0:
-        raise shop.failure("Pythia found no events in MadGraph's file", printed)
-    return chunk
+        printed = shop.run("Pythia or Delphes", command, ["counts.txt", "events.root"], poll)
+        lines = (line.split() for line in (shop.folder / "counts.txt").read_text().splitlines())
+        chunk = Chunk(
+            self.events,
+            self.seed,
+            **{name: float(value) for name, value in lines},
+            is_weighted=self.recipe.shower.is_weighted,
+            seconds=time.monotonic() - start,
+        )
+        if chunk.hard_events == 0:
+            raise shop.failure("no event could be read", printed)
+        return chunk
+
+    def _prepare(self, shop: Workshop) -> list[str | Path]:
+        """Fills the workshop, and gives the start of the command that makes the tree."""
+        folder, part = shop.folder, self.part
+        if part and part.hepmc_version:
+            options = "--hepmc", str(part.hepmc_version), str(self.seed)
+            return [
+                "bash",
+                "-o",
+                "pipefail",
+                "-c",
+                _UNPACKED_INTO,
+                "-",
+                part.path,
+                SHOWER,
+                *options,
+            ]
+        if part:
+            (folder / "events.lhe").write_bytes(
+                gzip.decompress((self.home / part.path).read_bytes())
+            )
+        elif isinstance(self.recipe, SampleRecipe):
+            if densities := densities_of(self.recipe):
+                shop.environment.update(densities.environment)
+                (folder / cards.DENSITY_GRID).symlink_to(densities.grid)
+            generate_hard_events(shop, self.home / "madgraph", self.events, self.seed)
+            parameters = ParamCard((folder / "matrix" / "param_card.dat").read_text())
+            weights = cards.weights_card(self.recipe, parameters, densities)
+            (folder / "weights.txt").write_text(weights)
+        (folder / "pythia.cmnd").write_text(self.pythia_card())
+        return [SHOWER]
 
 
-def _detector_cards(recipe: SampleRecipe, generators: Generators, shop: Workshop) -> list[Path]:
+def _detector_cards(recipe: TreeRecipe, generators: Generators, shop: Workshop) -> list[Path]:
     *own, slimming = detector_cards(recipe.shower.detector, generators.stock_cards)
     renaming = shop.folder / "branches.tcl"
     renaming.write_text(cards.renaming_card(recipe.shower.branches))
     return [*own, renaming, slimming]
 
 
-def check_detector(recipe: SampleRecipe, generators: Generators, shop: Workshop) -> None:
+def check_detector(recipe: TreeRecipe, generators: Generators, shop: Workshop) -> None:
     """Sets Delphes up as a chunk would, so that a card's fault shows before the integration."""
     paths = _detector_cards(recipe, generators, shop)
     try:
         shop.run("Delphes", [SHOWER, "--check", *paths], ["events.root"])
     except GeneratorError as error:
+        if pile_up := re.search(r"can't open pile-up file (.*)", str(error)):
+            raise ConfigError(
+                f"{recipe.analysis_path}: simulation.detector: {paths[0]} adds pile-up from "
+                f"{pile_up[1]}, which is not there; take a card without pile-up, or make that file "
+                "with Delphes' hepmc2pileup and give its whole path as the card's PileUpFile"
+            ) from None
         if not (lack := re.search(r"has no branch named (\w+)", str(error))):
             raise
         text = "".join(path.read_text(errors="replace") for path in with_sourced_cards(paths[0]))

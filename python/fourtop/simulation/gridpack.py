@@ -12,7 +12,8 @@ from fourtop.presets import processes
 from fourtop.presets.model import COUPLINGS, INPUTS
 from fourtop.presets.values import CardValue
 from fourtop.runtime import progress
-from fourtop.simulation.cards import edit_run_card, run_card_value
+from fourtop.simulation.cards import MATCHING_MARGIN, edit_run_card, run_card_value
+from fourtop.simulation.densities import DensitySet
 from fourtop.simulation.matrix_elements import build_matrix_elements
 from fourtop.simulation.model import couplings_in_use, install_model
 from fourtop.simulation.programs import FORTRAN_FLAGS, Generators, Workshop
@@ -22,6 +23,8 @@ from fourtop.theory.param_card import ParamCard
 
 PACK, INTEGRAL = "gridpack.tar.gz", "integral.json"
 CARDS = ("process.mg5", "run_card.dat", "param_card.dat")
+INTEGRATION_SEED = 1
+"""The same for all, so that one integration serves any sample with its settings."""
 
 # A rough survey misses large weights: it gives four tops a cross section that is 3% too low.
 _SURVEYS = {
@@ -29,7 +32,6 @@ _SURVEYS = {
     "rough": "--accuracy=0.05 --points=1000 --iterations=5",
     "sparse": "--accuracy=0.2 --points=300 --iterations=3",
 }
-_MATCHING_MARGIN = 1.5  # of Pythia's scale over MadGraph's cut, as MadGraph advises
 _FB_PER_PB = 1000
 _TOP_VETO = Path(__file__).parent / "data" / "top_veto.f"
 _UNKNOWN_KEY = re.compile(r'unexpected entry in run_card: "(\w+)"')
@@ -49,6 +51,11 @@ class Integral:
         return cls(**json.loads(path.read_text()))
 
 
+def densities_of(recipe: SampleRecipe) -> DensitySet | None:
+    name = recipe.hard.pdf
+    return DensitySet.find(name, f"{recipe.analysis_path}: simulation.pdf") if name else None
+
+
 def build_gridpack(
     recipe: SampleRecipe,
     generators: Generators,
@@ -61,6 +68,8 @@ def build_gridpack(
     install_model(recipe, generators.madgraph, shop.folder / "ufo")
     without_jets = unmatched(recipe.hard)
     script = _script(recipe.hard, without_jets)
+    if densities := densities_of(recipe):
+        shop.environment.update(densities.environment)
     (shop.folder / "process.mg5").write_text(script)
     made = ["generate/bin/madevent", "standalone/SubProcesses/all_matrix.f"]
     shop.run("MadGraph", [generators.madgraph / "bin" / "mg5_aMC", "process.mg5"], made)
@@ -160,10 +169,12 @@ def _integrate(
     output = shop.folder / name
     values: dict[str, CardValue] = {"global_flag": FORTRAN_FLAGS}
     if _matching(output):
-        cut = hard.matching_scale / _MATCHING_MARGIN
+        cut = hard.matching_scale / MATCHING_MARGIN
         values |= {"xqcut": cut, "ptj": cut}
     values |= hard.run_card
-    values |= {"ebeam1": hard.energy / 2, "ebeam2": hard.energy / 2, "iseed": hard.seed}
+    if densities := densities_of(recipe):
+        values |= {"pdlabel": "lhapdf", "lhaid": densities.index}
+    values |= {"ebeam1": hard.energy / 2, "ebeam2": hard.energy / 2, "iseed": INTEGRATION_SEED}
     values |= {"gridpack": True, "use_syst": False, "event_norm": "average"}
     run_card = output / "Cards" / "run_card.dat"
     run_card.write_text(edit_run_card(run_card.read_text(), values))

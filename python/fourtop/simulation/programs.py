@@ -9,7 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -43,7 +43,7 @@ _NO_FAULT = re.compile(
 _LINES_SHOWN = 6
 
 
-def _search_path() -> str:
+def search_path() -> str:
     return f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
 
 
@@ -62,7 +62,7 @@ class Generators:
                 "them; run `make env` in its source folder, or see docs/simulation.md"
             )
         for tool in ("make", os.environ.get("FC", "gfortran")):
-            if not shutil.which(tool, path=_search_path()):
+            if not shutil.which(tool, path=search_path()):
                 raise GeneratorError(f"MadGraph needs {tool}, which is not on the PATH")
         described = subprocess.run([SHOWER, "--describe"], capture_output=True, text=True)
         if described.returncode:
@@ -75,7 +75,7 @@ class Generators:
 
 
 def _madgraph_folder(given: Path | None, place: str) -> Path:
-    program = given or shutil.which("mg5_aMC", path=_search_path())
+    program = given or shutil.which("mg5_aMC", path=search_path())
     if program is None:
         raise GeneratorError(
             f"{place}: MadGraph's mg5_aMC is not on the PATH; give its folder here, "
@@ -104,6 +104,7 @@ class Workshop:
     place: str
     kept_log: Path
     cancel: Cancel
+    environment: dict[str, str] = field(default_factory=dict)  # besides the user's
 
     @property
     def log(self) -> Path:
@@ -118,13 +119,15 @@ class Workshop:
     ) -> str:
         """Returns what it printed. Generators often exit 0 on failure, so `makes` must exist."""
         environment = {name: value for name, value in os.environ.items() if name not in _UNSET}
-        environment |= {"PATH": _search_path(), "GLOBAL_FLAG": FORTRAN_FLAGS, "PYTHONHASHSEED": "0"}
+        environment |= {"PATH": search_path(), "GLOBAL_FLAG": FORTRAN_FLAGS, "PYTHONHASHSEED": "0"}
         with self.log.open("ab") as log:
             start = log.tell()
             job = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env=environment | {"TMPDIR": str(self.folder), "OMP_NUM_THREADS": "1"},
+                env=environment
+                | self.environment
+                | {"TMPDIR": str(self.folder), "OMP_NUM_THREADS": "1"},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -131,7 +131,7 @@ def _explain_other_format(head: bytes) -> str:
         if head.startswith(b"root"):
             return "a gzipped ROOT file; run gunzip on it"
     if b"<LesHouchesEvents" in head:
-        return "a Les Houches file, not a Delphes one; shower it and simulate it (DelphesPythia8)"
+        return "a Les Houches file, not a Delphes one; to simulate it, name it in a sample's `lhe`"
     if b"HepMC::" in head:
-        return "a HepMC file, not a Delphes one; simulate it (DelphesHepMC2 or DelphesHepMC3)"
+        return "a HepMC file, not a Delphes one; to simulate it, name it in a sample's `hepmc`"
     return "not a ROOT file" if head else "the file is empty"

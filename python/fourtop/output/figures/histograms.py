@@ -19,6 +19,7 @@ from fourtop.output.figures import distributions, learned, searches
 from fourtop.output.figures.shapes import shapes
 from fourtop.output.root_objects import graph, histogram, histogram_2d
 from fourtop.presets import references
+from fourtop.presets.processes import NON_PROMPT
 from fourtop.results.notes import lacking_backgrounds
 from fourtop.results.records import OBSERVED, Interval, StrengthFit, number_key
 from fourtop.storage import formats
@@ -52,7 +53,8 @@ def plot_objects(
 
 
 def _texts(analysis: Analysis) -> Objects:
-    lacking = [*lacking_backgrounds(analysis), *["non-prompt leptons"] * (not analysis.templates)]
+    lacks_fakes = not analysis.templates and bool(lacking_backgrounds(analysis, [NON_PROMPT]))
+    lacking = [*lacking_backgrounds(analysis), *["non-prompt leptons"] * lacks_fakes]
     yield "metadata", formats.dumps("histograms", {})
     yield "luminosity", number_key(analysis.luminosities[0])
     yield "atlas", references.ATLAS_LABEL

@@ -1,0 +1,67 @@
+# Read after cms.tcl: leptons and b tags as in CMS's Run 2 search for four tops, arXiv:1908.06463.
+# Only fourtop's simulation knows LeptonIdentification and NestedTags.
+
+# Loose leptons, which can veto a Z, start at 7 and 5 GeV.
+set ElectronEfficiency::EfficiencyFormula {
+  (pt > 7.0) * ((abs(eta) <= 1.5) * 0.95 + (abs(eta) > 1.5 && abs(eta) <= 2.5) * 0.85)
+}
+set MuonEfficiency::EfficiencyFormula {(pt > 5.0) * (abs(eta) <= 2.4) * 0.95}
+
+namespace eval LeptonIdentification {
+  set Before UniqueObjectFinder
+  set ElectronInputArray ElectronEfficiency/electrons
+  set MuonInputArray MuonEfficiency/muons
+  set IsolationInputArray EFlowFilter/eflow
+
+  # The free factors, from CMS's two control regions by scripts/compare_run2.py. Those regions do
+  # not tell electrons from muons, so the two share one.
+  set ElectronEfficiency 0.8
+  set MuonEfficiency 0.8
+  set FakeRate 0.3
+  set FlipRate 1.0
+
+  # Before that factor, it rises from 3e-5 to 5e-3: a quarter of the way with pT from 20 to
+  # 200 GeV, and three quarters with |eta|.
+  set FlipFormula "$FlipRate * 3.0e-5 * pow(5.0e-3 / 3.0e-5,
+    0.25 * log10(min(max(pt, 20.0), 200.0) / 20.0) + 0.75 * min(abs(eta), 2.5) / 2.5)"
+}
+
+set used {}
+foreach name $ExecutionPath {
+  if {$name == "BTagging"} {lappend used LooseBTagging TightBTagging}
+  if {$name != "ElectronIsolation" && $name != "MuonIsolation"} {lappend used $name}
+}
+set ExecutionPath $used
+
+# Only a tight lepton takes the place of its jet.
+set UniqueObjectFinder::InputArray {
+  PhotonIsolation/photons photons
+  Delphes/tightElectrons electrons
+  Delphes/tightMuons muons
+  JetEnergyScale/jets jets
+}
+set TreeWriter::Branch {
+  UniqueObjectFinder/jets Jet Jet
+  Delphes/looseElectrons Electron Electron
+  Delphes/looseMuons Muon Muon
+  MissingET/momentum MissingET MissingET
+}
+
+# The stock 0.5 is wider than these jets, and a softer quark gives no vertex.
+set JetFlavorAssociation::DeltaR 0.3
+set JetFlavorAssociation::PartonPTMin 5.0
+
+# DeepJet's working points, counted on 1,008 central jets of CMS's simulated top pairs. None of its
+# 558 light jets is tight, so that rate is the point's nominal one.
+set NestedTags true
+foreach {name bit b c light} {
+  BTagging      0 0.81 0.16 0.011
+  LooseBTagging 1 0.94 0.52 0.13
+  TightBTagging 2 0.64 0.03 0.001
+} {
+  if {$bit > 0} {module BTagging $name {}}
+  set ${name}::JetInputArray JetEnergyScale/jets
+  set ${name}::BitNumber $bit
+  set central "(abs(eta) < 2.5)"
+  set ${name}::EfficiencyFormula [list 0 "$light * $central" 4 "$c * $central" 5 "$b * $central"]
+}
