@@ -4,6 +4,7 @@ project(fourtop VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
 option(FOURTOP_CUDA "Build the GPU kernels if nvcc is found" ON)
 option(FOURTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(FOURTOP_WERROR "Treat compiler warnings as errors" OFF)
+set(FOURTOP_CCACHE "" CACHE PATH "A folder in which builds share their objects, through ccache")
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -17,6 +18,21 @@ if(FOURTOP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(FOURTOP_CCACHE)
+  # Paths in these two folders become relative, so a copy of the source finds the same objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    ccache cache_dir=${FOURTOP_CCACHE} base_dir=${PROJECT_SOURCE_DIR}/cpp:${PROJECT_BINARY_DIR})
+endif()
+
+# Most of such a target's build goes into the templates of pybind11 or ROOT, so its sources are
+# compiled as one, but for those that follow its name. The sanitizers need them checked, not fast.
+function(compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  if(FOURTOP_SANITIZE)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endfunction()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

@@ -3,9 +3,11 @@ RUN := source scripts/activate &&
 # More compilers than this at once can exhaust a small machine's memory.
 JOBS ?= $(shell n=$$(nproc); echo $$((n < 8 ? n : 8)))
 
-INSTALL := CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python3 -m pip install . --quiet --no-deps \
-  --no-build-isolation --root-user-action=ignore
+PIP_INSTALL := -m pip install --quiet --root-user-action=ignore
+INSTALL := CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python3 $(PIP_INSTALL) . --no-deps --no-build-isolation
 STRICT := -Ccmake.define.FOURTOP_WERROR=ON
+# Builds share an object if they have the same flags, and their folders lie directly in build/.
+CACHED := -Ccmake.define.FOURTOP_CCACHE="$(CURDIR)/build/ccache"
 # Installs into build/$(1)/site, apart from the environment's own copy.
 install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1)/cmake --target build/$(1)/site
 NO_ROOT := -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_ROOT=ON
@@ -38,12 +40,12 @@ generators: .conda/bin/mg5_aMC
 	touch $@
 
 .conda/.environment: requirements.txt .conda/.programs
-	$(RUN) python -m pip install --quiet --root-user-action=ignore -r $<
+	$(RUN) python $(PIP_INSTALL) -r $<
 	touch $@
 
 .conda/.fourtop: .conda/.environment $(SOURCES)
 	@echo "Building fourtop"
-	$(RUN) $(INSTALL) $(STRICT) -Cbuild-dir=build/cmake -Ccmake.define.FOURTOP_CUDA=OFF
+	$(RUN) $(INSTALL) $(STRICT) $(CACHED) -Cbuild-dir=build/cmake -Ccmake.define.FOURTOP_CUDA=OFF
 	touch $@
 
 example: env
@@ -72,7 +74,7 @@ test-installs: env
 
 # What only the benchmarks or one suite need goes in a layer over the environment, not into it.
 add_layer = $(RUN) python -m venv --clear --system-site-packages $(@D) && \
-  $(@D)/bin/python -m pip install --quiet -r $< && touch $@
+  $(@D)/bin/python $(PIP_INSTALL) -r $< && touch $@
 
 build/readers/.installed: tests/readers/requirements.txt .conda/.environment
 	$(add_layer)
@@ -80,8 +82,7 @@ build/readers/.installed: tests/readers/requirements.txt .conda/.environment
 # SMEFiT's sampler comes as source, and most of the set-up would go into optimising that.
 .tools/smefit/.environment: environment-smefit.yml tests/readers/smefit-requirements.txt | .conda/.programs
 	scripts/create-env $(@D) $<
-	$(RUN) CFLAGS=-O0 CPPFLAGS= $(@D)/bin/python -m pip install --quiet --root-user-action=ignore \
-	  -r $(word 2,$^)
+	$(RUN) CFLAGS=-O0 CPPFLAGS= $(@D)/bin/python $(PIP_INSTALL) -r $(word 2,$^)
 	touch $@
 
 test-readers: env .tools/browser/.environment build/readers/.installed .tools/smefit/.environment
@@ -103,7 +104,7 @@ test-sanitizers: .conda/.environment
 # Compiles the GPU kernels, and tests the build that a node without ROOT gets. Needs no GPU.
 test-nvcc: .conda/.environment .tools/cuda/.environment
 	$(RUN) export CUDACXX=$(CURDIR)/.tools/cuda/bin/nvcc CUDAHOSTCXX=$$(type -P $$CXX) \
-	  CUDAFLAGS=-Werror=all-warnings && $(call install_apart,nvcc) $(STRICT) $(NO_ROOT)
+	  CUDAFLAGS=-Werror=all-warnings && $(call install_apart,nvcc) $(STRICT) $(CACHED) $(NO_ROOT)
 	$(RUN) export PYTHONPATH=build/nvcc/site && \
 	  python -c "from fourtop import _core; assert _core.launch_on_device" && \
 	  python -m pytest tests/nn/test_cuda.py

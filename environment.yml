@@ -14,4 +14,5 @@ dependencies:
   - cxx-compiler=1.11  # that of conda-forge's ROOT
   - cmake=4.4
   - ninja=1.13
+  - ccache=4.14
   - pip

@@ -15,6 +15,9 @@ pytestmark = pytest.mark.installs
 SOURCE = Path(__file__).parents[1]
 PIP = "-m", "pip", "--quiet"
 ALONE = "--no-deps", "--no-build-isolation", "-Ccmake.define.FOURTOP_CUDA=OFF"
+# With the settings of `make env`, its objects serve for each source that arrives unchanged.
+ALONE += "-Cbuild-dir=build/cmake", "-Ccmake.define.FOURTOP_WERROR=ON"
+ALONE += (f"-Ccmake.define.FOURTOP_CCACHE={SOURCE / 'build/ccache'}",)
 
 
 def install(folder, *arguments):
