@@ -71,11 +71,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
 
+add_library(fourtop_likelihood OBJECT cpp/likelihood/deviance.cpp cpp/likelihood/newton.cpp)
+target_compile_features(fourtop_likelihood PUBLIC cxx_std_20)
+target_compile_options(fourtop_likelihood PRIVATE -fvisibility=hidden)
+target_link_libraries(fourtop_likelihood PRIVATE OpenMP::OpenMP_CXX)
+
 pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuda.cpp cpp/bindings/cuts.cpp
-  cpp/bindings/events.cpp cpp/bindings/likelihood.cpp cpp/bindings/network.cpp
-  cpp/likelihood/deviance.cpp cpp/likelihood/newton.cpp)
-target_link_libraries(_core PRIVATE fourtop_physics fourtop_network OpenMP::OpenMP_CXX)
+  cpp/bindings/events.cpp cpp/bindings/likelihood.cpp cpp/bindings/network.cpp)
+# The first differs in a build with CUDA, and the second has another Model than the network's.
+compile_as_one(_core cpp/bindings/cuda.cpp cpp/bindings/likelihood.cpp)
+target_link_libraries(_core
+  PRIVATE fourtop_physics fourtop_network fourtop_likelihood OpenMP::OpenMP_CXX)
 install(TARGETS _core DESTINATION fourtop)
 
 if(FOURTOP_CUDA)
@@ -106,6 +113,7 @@ if(ROOT_FOUND)
     cpp/selection/tree_file.cpp cpp/selection/tree_source.cpp cpp/selection/events_writer.cpp
     cpp/selection/graph.cpp cpp/selection/leaf.cpp cpp/selection/open_tree.cpp
     cpp/selection/root_messages.cpp)
+  compile_as_one(fourtop_selection cpp/selection/tree_file.cpp)  # its members have local types
   target_compile_features(fourtop_selection PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_selection PUBLIC fourtop_physics ROOT::ROOTDataFrame)
   find_package(libdeflate QUIET CONFIG)
@@ -116,21 +124,27 @@ if(ROOT_FOUND)
     message(STATUS "fourtop: libdeflate not found; reading with ROOT's slower zlib")
   endif()
   pybind11_add_module(_root NO_EXTRAS cpp/bindings/root.cpp)
+  compile_as_one(_root)
   target_link_libraries(_root PRIVATE fourtop_selection)
+  install(TARGETS _root DESTINATION fourtop)
+  file(WRITE ${PROJECT_BINARY_DIR}/root_version.txt ${ROOT_VERSION})
+  install(FILES ${PROJECT_BINARY_DIR}/root_version.txt DESTINATION fourtop)
+else()
+  message(STATUS "fourtop: ROOT not found; building the layer and the training only")
+endif()
+
+# These need ROOT's interpreter or a process of their own, which no test under the sanitizers has.
+if(ROOT_FOUND AND NOT FOURTOP_SANITIZE)
   add_library(fourtop_dataframe SHARED
     cpp/dataframe/dataset.cpp cpp/dataframe/event.cpp cpp/dataframe/file_names.cpp
     cpp/dataframe/histograms.cpp cpp/dataframe/hyperedges.cpp cpp/dataframe/leaf_source.cpp
     cpp/dataframe/model_file.cpp cpp/dataframe/objects.cpp cpp/dataframe/pyroot.cpp
     cpp/dataframe/read.cpp cpp/dataframe/score.cpp cpp/dataframe/settings.cpp)
+  compile_as_one(fourtop_dataframe cpp/dataframe/histograms.cpp)  # it redefines a header's macro
   target_compile_features(fourtop_dataframe PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_dataframe
     PUBLIC fourtop_physics ROOT::ROOTDataFrame PRIVATE fourtop_network fourtop_selection)
-  install(TARGETS _root DESTINATION fourtop)
-  file(WRITE ${PROJECT_BINARY_DIR}/root_version.txt ${ROOT_VERSION})
-  install(FILES ${PROJECT_BINARY_DIR}/root_version.txt DESTINATION fourtop)
   include(cmake/shower.cmake)
-else()
-  message(STATUS "fourtop: ROOT not found; building the layer and the training only")
 endif()
 
 include(cmake/package.cmake)

@@ -5,9 +5,12 @@ file(GLOB _headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/cpp
   cpp/event/*.hpp cpp/hypergraph/*.hpp)
 set(_libraries physics)
 if(ROOT_FOUND)
+  list(APPEND _libraries selection)
+endif()
+if(TARGET fourtop_dataframe)
   list(APPEND _headers
     dataframe/checked.hpp dataframe/dataframe.hpp dataframe/histograms.hpp dataframe/pyroot.hpp)
-  list(APPEND _libraries selection dataframe)  # the latter needs the former
+  list(APPEND _libraries dataframe)
 endif()
 
 # Installed, they live under fourtop/, so that a user's own event/ folder cannot shadow them.
