@@ -13,7 +13,9 @@ install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1)/cmak
 NO_ROOT := -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_ROOT=ON
 
 # Tests share the cores, so a thread that spins while it waits takes time from another test.
-PYTEST := OMP_WAIT_POLICY=passive python -m pytest
+test test-%: export OMP_WAIT_POLICY := passive
+test test-%: export OPENBLAS_THREAD_TIMEOUT := 4
+PYTEST := python -m pytest
 
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cmake cpp macros python -not -path '*/__pycache__*')
 CPP := $(shell find cpp macros tests benchmarks examples -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
@@ -86,7 +88,7 @@ build/readers/.installed: tests/readers/requirements.txt .conda/.environment
 	touch $@
 
 test-readers: env .tools/browser/.environment build/readers/.installed .tools/smefit/.environment
-	$(RUN) build/readers/bin/python -m pytest -m readers tests/readers
+	$(RUN) build/readers/bin/$(PYTEST) -m readers tests/readers
 
 # libstdc++ is preloaded too, or ASan cannot follow an exception. Python never frees everything.
 test-sanitizers: .conda/.environment
@@ -94,7 +96,7 @@ test-sanitizers: .conda/.environment
 	  -Ccmake.define.FOURTOP_SANITIZE=ON -Ccmake.define.FOURTOP_CUDA=OFF
 	$(RUN) PYTHONPATH=build/sanitizers/site ASAN_OPTIONS=detect_leaks=0 \
 	  LD_PRELOAD="$$CONDA_PREFIX/lib/libasan.so $$CONDA_PREFIX/lib/libstdc++.so" \
-	  python -m pytest --capture=sys tests/nn tests/selection tests/inference/test_likelihood.py \
+	  $(PYTEST) --capture=sys tests/nn tests/selection tests/inference/test_likelihood.py \
 	  -m "not starts_programs"
 
 .tools/cuda/.environment: environment-cuda.yml
@@ -107,7 +109,7 @@ test-nvcc: .conda/.environment .tools/cuda/.environment
 	  CUDAFLAGS=-Werror=all-warnings && $(call install_apart,nvcc) $(STRICT) $(CACHED) $(NO_ROOT)
 	$(RUN) export PYTHONPATH=build/nvcc/site && \
 	  python -c "from fourtop import _core; assert _core.launch_on_device" && \
-	  python -m pytest tests/nn/test_cuda.py
+	  $(PYTEST) tests/nn/test_cuda.py
 
 # On a GPU node: uses the python3, torch and nvcc on the PATH, and needs neither conda nor ROOT.
 # That Python is often the one of a CUDA image, and may be as old as 3.12.
