@@ -28,10 +28,13 @@ env: .conda/.fourtop generators
 generators: .conda/bin/mg5_aMC
 
 # Only NLO runs need MadGraph's dependencies, which do not always solve. Its settings name them.
+# Its bytecode is for another Python. It runs with -O, and would be compiled at every start.
 .conda/bin/mg5_aMC: | .conda/.environment
 	rm -rf .tools/madgraph
 	scripts/install-alone .tools/madgraph mg5amcnlo 3.5.7 py311
 	echo "auto_update = 0" >.tools/madgraph/MG5_aMC/input/mg5_configuration.txt
+	.conda/bin/python -W ignore -m compileall -q -o 0 -o 1 \
+	  $(addprefix .tools/madgraph/MG5_aMC/,madgraph aloha models)
 	ln -sf ../../.tools/madgraph/bin/mg5_aMC $@
 
 # This build of Delphes is for our release of ROOT. It also asks for ROOT's C++23 variant, which
