@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from filelock import FileLock
 
 from fourtop import _core
 from fourtop.nn import operators
@@ -87,12 +89,17 @@ def fourtop():
 
 @pytest.fixture(scope="session")
 def quick_run(tmp_path_factory, fourtop):
-    folder = tmp_path_factory.mktemp("quick")
-    fourtop("init", folder)
-    with (folder / "analysis.toml").open("a") as file:
-        file.write(QUICK)
-    fourtop("run", folder / "analysis.toml", "--out", folder / "out", "--threads", 2)
-    return folder
+    """Suites that get the same new folder in SHARED_TEST_RUNS make this run only once."""
+    folder = Path(os.environ.get("SHARED_TEST_RUNS") or tmp_path_factory.mktemp("runs")) / "quick"
+    with FileLock(folder.with_suffix(".lock")):
+        if not (finished := folder.with_suffix(".finished")).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            fourtop("init", folder)
+            with (folder / "analysis.toml").open("a") as file:
+                file.write(QUICK)
+            fourtop("run", folder / "analysis.toml", "--out", folder / "out", "--threads", 2)
+            finished.touch()
+    return shutil.copytree(folder, tmp_path_factory.mktemp("quick"), dirs_exist_ok=True)
 
 
 @pytest.fixture
