@@ -9,7 +9,7 @@ STRICT := -Ccmake.define.FOURTOP_WERROR=ON
 # Builds share an object if they have the same flags, and their folders lie directly in build/.
 CACHED := -Ccmake.define.FOURTOP_CCACHE="$(CURDIR)/build/ccache"
 # Installs into build/$(1)/site, apart from the environment's own copy.
-install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1)/cmake --target build/$(1)/site
+install_apart = rm -rf build/$(1)/site && $(INSTALL) -Cbuild-dir=build/$(1) --target build/$(1)/site
 NO_ROOT := -Ccmake.define.CMAKE_DISABLE_FIND_PACKAGE_ROOT=ON
 
 # Tests share the cores, so a thread that spins while it waits takes time from another test.
@@ -20,12 +20,15 @@ PYTEST := python -m pytest
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cmake cpp macros python -not -path '*/__pycache__*')
 CPP := $(shell find cpp macros tests benchmarks examples -name '*.[ch]pp' -o -name '*.[Ch]' -o -name '*.cu')
 
-.PHONY: env generators example test test-example test-generators test-operation test-installs test-readers \
+.PHONY: env generators tools example test test-example test-generators test-operation test-installs test-readers \
   test-sanitizers test-nvcc gpu bench lint format
 
 env: .conda/.fourtop generators
 
 generators: .conda/bin/mg5_aMC
+
+# What single suites need. Each of them also sets up its own.
+tools: .tools/cuda/.environment .tools/browser/.environment .tools/smefit/.environment
 
 # Only NLO runs need MadGraph's dependencies, which do not always solve. Its settings name them.
 # Its bytecode is for another Python. It runs with -O, and would be compiled at every start.
