@@ -4,6 +4,7 @@ project(fourtop VERSION ${SKBUILD_PROJECT_VERSION} LANGUAGES CXX)
 option(FOURTOP_CUDA "Build the GPU kernels if nvcc is found" ON)
 option(FOURTOP_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(FOURTOP_WERROR "Treat compiler warnings as errors" OFF)
+set(FOURTOP_CCACHE "" CACHE PATH "A folder in which builds share their objects, through ccache")
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -17,6 +18,21 @@ if(FOURTOP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(FOURTOP_CCACHE)
+  # Paths in these two folders become relative, so a copy of the source finds the same objects.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    ccache cache_dir=${FOURTOP_CCACHE} base_dir=${PROJECT_SOURCE_DIR}/cpp:${PROJECT_BINARY_DIR})
+endif()
+
+# Most of such a target's build goes into the templates of pybind11 or ROOT, so its sources are
+# compiled as one, but for those that follow its name. The sanitizers need them checked, not fast.
+function(compile_as_one target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  if(FOURTOP_SANITIZE)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+endfunction()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
@@ -55,11 +71,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
 endif()
 
+add_library(fourtop_likelihood OBJECT cpp/likelihood/deviance.cpp cpp/likelihood/newton.cpp)
+target_compile_features(fourtop_likelihood PUBLIC cxx_std_20)
+target_compile_options(fourtop_likelihood PRIVATE -fvisibility=hidden)
+target_link_libraries(fourtop_likelihood PRIVATE OpenMP::OpenMP_CXX)
+
 pybind11_add_module(_core NO_EXTRAS
   cpp/bindings/core.cpp cpp/bindings/conv.cpp cpp/bindings/cuda.cpp cpp/bindings/cuts.cpp
-  cpp/bindings/events.cpp cpp/bindings/likelihood.cpp cpp/bindings/network.cpp
-  cpp/likelihood/deviance.cpp cpp/likelihood/newton.cpp)
-target_link_libraries(_core PRIVATE fourtop_physics fourtop_network OpenMP::OpenMP_CXX)
+  cpp/bindings/events.cpp cpp/bindings/likelihood.cpp cpp/bindings/network.cpp)
+# The first differs in a build with CUDA, and the second has another Model than the network's.
+compile_as_one(_core cpp/bindings/cuda.cpp cpp/bindings/likelihood.cpp)
+target_link_libraries(_core
+  PRIVATE fourtop_physics fourtop_network fourtop_likelihood OpenMP::OpenMP_CXX)
 install(TARGETS _core DESTINATION fourtop)
 
 if(FOURTOP_CUDA)
@@ -90,6 +113,7 @@ if(ROOT_FOUND)
     cpp/selection/tree_file.cpp cpp/selection/tree_source.cpp cpp/selection/events_writer.cpp
     cpp/selection/graph.cpp cpp/selection/leaf.cpp cpp/selection/open_tree.cpp
     cpp/selection/root_messages.cpp)
+  compile_as_one(fourtop_selection cpp/selection/tree_file.cpp)  # its members have local types
   target_compile_features(fourtop_selection PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_selection PUBLIC fourtop_physics ROOT::ROOTDataFrame)
   find_package(libdeflate QUIET CONFIG)
@@ -100,21 +124,27 @@ if(ROOT_FOUND)
     message(STATUS "fourtop: libdeflate not found; reading with ROOT's slower zlib")
   endif()
   pybind11_add_module(_root NO_EXTRAS cpp/bindings/root.cpp)
+  compile_as_one(_root)
   target_link_libraries(_root PRIVATE fourtop_selection)
+  install(TARGETS _root DESTINATION fourtop)
+  file(WRITE ${PROJECT_BINARY_DIR}/root_version.txt ${ROOT_VERSION})
+  install(FILES ${PROJECT_BINARY_DIR}/root_version.txt DESTINATION fourtop)
+else()
+  message(STATUS "fourtop: ROOT not found; building the layer and the training only")
+endif()
+
+# These need ROOT's interpreter or a process of their own, which no test under the sanitizers has.
+if(ROOT_FOUND AND NOT FOURTOP_SANITIZE)
   add_library(fourtop_dataframe SHARED
     cpp/dataframe/dataset.cpp cpp/dataframe/event.cpp cpp/dataframe/file_names.cpp
     cpp/dataframe/histograms.cpp cpp/dataframe/hyperedges.cpp cpp/dataframe/leaf_source.cpp
     cpp/dataframe/model_file.cpp cpp/dataframe/objects.cpp cpp/dataframe/pyroot.cpp
     cpp/dataframe/read.cpp cpp/dataframe/score.cpp cpp/dataframe/settings.cpp)
+  compile_as_one(fourtop_dataframe cpp/dataframe/histograms.cpp)  # it redefines a header's macro
   target_compile_features(fourtop_dataframe PUBLIC cxx_std_${ROOT_CXX_STANDARD})
   target_link_libraries(fourtop_dataframe
     PUBLIC fourtop_physics ROOT::ROOTDataFrame PRIVATE fourtop_network fourtop_selection)
-  install(TARGETS _root DESTINATION fourtop)
-  file(WRITE ${PROJECT_BINARY_DIR}/root_version.txt ${ROOT_VERSION})
-  install(FILES ${PROJECT_BINARY_DIR}/root_version.txt DESTINATION fourtop)
   include(cmake/shower.cmake)
-else()
-  message(STATUS "fourtop: ROOT not found; building the layer and the training only")
 endif()
 
 include(cmake/package.cmake)
