@@ -25,7 +25,11 @@ CPP := $(shell find cpp macros tests benchmarks examples -name '*.[ch]pp' -o -na
 
 env: .conda/.fourtop generators
 
-generators: .conda/bin/mg5_aMC
+generators: .conda/bin/mg5_aMC .conda/bin/lhapdf-config
+
+# MadGraph needs only its library, and it has no build for our Python.
+.conda/bin/lhapdf-config: | .conda/.environment
+	scripts/install-alone .conda lhapdf 6.5.6 py315
 
 # What single suites need. Each of them also sets up its own.
 tools: .tools/cuda/.environment .tools/browser/.environment .tools/smefit/.environment

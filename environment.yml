@@ -1,4 +1,4 @@
-# The programs. requirements.txt has Python's libraries, and the Makefile adds Delphes and MadGraph.
+# The programs. requirements.txt has Python's libraries; the Makefile adds Delphes, MadGraph and LHAPDF.
 name: fourtop
 channels:
   - conda-forge

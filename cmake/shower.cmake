@@ -29,8 +29,7 @@ message(STATUS "fourtop: ${PYTHIA8_LIBRARY} and Delphes ${_version} found")
 
 file(GLOB _sources CONFIGURE_DEPENDS cpp/simulation/*.cpp)
 add_executable(fourtop-shower ${_sources})
-# Pythia's headers take most of the time to compile.
-target_precompile_headers(fourtop-shower PRIVATE <Pythia8/Pythia.h>)
+compile_as_one(fourtop-shower)
 target_compile_features(fourtop-shower PRIVATE cxx_std_20 cxx_std_${ROOT_CXX_STANDARD})
 target_compile_definitions(fourtop-shower PRIVATE
   FOURTOP_PYTHIA_DATA="${PYTHIA8_DATA}"

@@ -2,7 +2,7 @@
 # MadGraph is left out, since conda-forge's package does not solve; see docs/simulation.md.
 package:
   name: fourtop
-  version: 0.5.0
+  version: 0.6.0
 
 source:
   path: ..

@@ -11,9 +11,11 @@ using Pythia8::Event;
 using Pythia8::Particle;
 using Pythia8::Vec4;
 
-constexpr int kTriesForEachHadron = 500;
+constexpr int kTriesForEachHadron = 400;
 // A lepton is tight from 10 GeV and within 2.5. These leave room for the resolution.
-constexpr double kLeastPt = 8, kLargestEta = 2.6;
+constexpr double kSoftestFake = 8, kLargestEta = 2.6;
+// With less of its jet, the hadron's lepton could not have the share that isolation asks for.
+constexpr double kLeastShareOfJet = 0.75;
 
 bool is_weakly_decaying_heavy_hadron(const Particle& particle) {
   constexpr double kShortestWeakLifetime = 1e-3;  // mm
@@ -21,20 +23,30 @@ bool is_weakly_decaying_heavy_hadron(const Particle& particle) {
          std::abs(particle.particleDataEntry().heaviestQuark()) >= 4;
 }
 
-bool spoils_isolation(const Particle& particle) {
-  return particle.isVisible() && !is_light_lepton(particle.id());
+/// The final particles that come from a hadron, and the others around it that are no leptons.
+std::vector<int> jet_of(const Event& event, int hadron) {
+  const std::vector<int> own = event[hadron].daughterListRecursive();
+  std::vector<int> jet;
+  for (int i = 0; i < event.size(); ++i) {
+    if (!event[i].isFinal()) continue;
+    const bool is_near = !event[i].isLepton() &&
+                         REtaPhi(event[i].p(), event[hadron].p()) < ShrinkingIsolation::kJetRadius;
+    if (is_near || std::ranges::count(own, i) > 0) jet.push_back(i);
+  }
+  return jet;
 }
 
-std::vector<Vec4> neighbours_of(const Event& event, int hadron) {
-  const std::vector<int> own = event[hadron].daughterListRecursive();
-  std::vector<Vec4> neighbours;
-  for (int i = 0; i < event.size(); ++i) {
-    if (!event[i].isFinal() || !spoils_isolation(event[i]) || event[i].pT() < 0.5) continue;
-    if (REtaPhi(event[i].p(), event[hadron].p()) < 1 && std::ranges::count(own, i) == 0) {
-      neighbours.push_back(event[i].p());
-    }
-  }
-  return neighbours;
+/// A copy of the hadron that has yet to decay, with the momentum of all these particles.
+Particle carrying(const Event& event, int hadron, const std::vector<int>& particles) {
+  Vec4 momentum;
+  for (int i : particles) momentum += event[i].p();
+  Particle copy = event[hadron];
+  momentum.e(std::sqrt(momentum.pAbs2() + copy.m2()));
+  copy.p(momentum);
+  copy.statusPos();
+  copy.mothers(hadron, 0);
+  copy.daughters(0, 0);
+  return copy;
 }
 
 /// While it lives, a hadron decays only to final states with an electron or a muon.
@@ -67,56 +79,55 @@ class LeptonicDecays {
 };
 
 /// Of the decay whose products are the entries from `first` on.
-double promise_of(const Event& event, int first, const std::vector<Vec4>& neighbours) {
+double promise_of(const Event& event, int first, int prompt_charge) {
   double promise = 0;
   for (int i = first; i < event.size(); ++i) {
     const Particle& lepton = event[i];
-    if (!is_light_lepton(lepton.id()) || lepton.pT() < kLeastPt) continue;
+    if (!is_light_lepton(lepton.id()) || lepton.pT() < kSoftestFake) continue;
     if (std::abs(lepton.eta()) > kLargestEta) continue;
     ShrinkingIsolation isolation(lepton.p(), lepton.idAbs() == kElectron);
-    for (const Vec4& neighbour : neighbours) isolation.add(neighbour);
     for (int j = first; j < event.size(); ++j) {
-      if (event[j].isFinal() && spoils_isolation(event[j])) isolation.add(event[j].p());
+      if (event[j].isFinal() && !event[j].isLepton()) isolation.add(event[j].p());
     }
-    // Most searches ask for 20 GeV, which few of these leptons have.
-    const double hardness = lepton.pT() > 19 ? 1 : 0.2;
-    promise += hardness * (0.001 + 1 / (1 + std::pow(isolation.excess() / 1.2, 4)));
+    // Most searches ask for 20 GeV, which few of these leptons have, and all for equal signs.
+    const double use =
+        (lepton.pT() > 19 ? 1 : 0.3) * (lepton.charge() * prompt_charge < 0 ? 0.05 : 1);
+    promise += use * (0.002 + 1 / (1 + std::pow(isolation.excess() / 1.2, 4)));
   }
   return promise;
 }
 
 }  // namespace
 
-ForcedFake force_fake(Pythia8::Pythia& pythia) {
+ForcedFake force_fake(Pythia8::Pythia& pythia, int prompt_charge) {
   Event& event = pythia.event;
   const int copy = event.size();
   Lottery lottery;
-  int chosen = 0;
   double share = 0;
+  std::vector<int> replaced;
   std::vector<Particle> decay;
   for (int hadron = 0; hadron < copy; ++hadron) {
-    if (event[hadron].pT() < kLeastPt || !is_weakly_decaying_heavy_hadron(event[hadron])) continue;
+    if (event[hadron].pT() < kSoftestFake || !is_weakly_decaying_heavy_hadron(event[hadron]))
+      continue;
     if (std::abs(event[hadron].eta()) > kLargestEta + 0.5) continue;
-    const std::vector<Vec4> neighbours = neighbours_of(event, hadron);
+    const std::vector<int> jet = jet_of(event, hadron);
+    const Particle alone = carrying(event, hadron, jet);
+    if (event[hadron].pT() < kLeastShareOfJet * alone.pT()) continue;
     const LeptonicDecays leptonic(event[hadron].particleDataEntry());
-    if (leptonic.share() == 0) continue;
-    Particle undecayed = event[hadron];
-    undecayed.statusPos();
-    undecayed.mothers(hadron, 0);
-    undecayed.daughters(0, 0);
-    for (int tries = 0; tries < kTriesForEachHadron; ++tries) {
-      event.append(undecayed);
-      const double promise = pythia.moreDecays(copy) ? promise_of(event, copy + 1, neighbours) : 0;
+    for (int tries = 0; tries < kTriesForEachHadron && leptonic.share() > 0; ++tries) {
+      event.append(alone);
+      const bool has_decayed = pythia.moreDecays(copy);
+      const double promise = has_decayed ? promise_of(event, copy + 1, prompt_charge) : 0;
       if (lottery.enter(leptonic.share() * promise, pythia.rndm)) {
-        chosen = hadron;
         share = leptonic.share();
+        replaced = jet;
         decay.assign(&event[copy], &event.back() + 1);
       }
       event.popBack(event.size() - copy);
     }
   }
-  if (chosen == 0) return {};
-  for (int i : event[chosen].daughterListRecursive()) event[i].statusNeg();
+  if (decay.empty()) return {};
+  for (int i : replaced) event[i].statusNeg();
   for (const Particle& particle : decay) event.append(particle);
   if (!pythia.moreDecays()) return {};
   // Each hadron is another way to a non-prompt lepton, so their chances add.

@@ -9,10 +9,11 @@ struct ForcedFake {
   double weight = 0;  // 0 if no try gave a lepton
 };
 
-/// Decays the b and c hadrons of a finished event many times, and puts one decay with an electron
-/// or a muon in the place of the first. One whose lepton looks isolated is picked most often.
+/// Puts a b or c hadron's decay to an electron or a muon in the place of that hadron's jet.
 ///
-/// Weighted, and with that lepton required, the events are those with a non-prompt lepton.
-ForcedFake force_fake(Pythia8::Pythia& pythia);
+/// An isolated lepton needs a hadron that is almost alone, which is too rare to wait for. So one
+/// that has most of its jet is given all of it, and the detector's rate of fakes stands for the
+/// chance of that. Its decay is tried many times, and one that looks isolated is picked most often.
+ForcedFake force_fake(Pythia8::Pythia& pythia, int prompt_charge);
 
 }  // namespace fourtop

@@ -60,13 +60,15 @@ double LeptonIdentification::identify(const TObjArray& particles, const Forcing&
       for (const Pythia8::Vec4& neighbour : neighbours) isolation.add(neighbour);
       if (isolation.ratio() > kLooseIsolation) continue;
       const int hadron = parent_hadron(*lepton, particles);
-      const double chance = flavour->efficiency * (hadron < 0 ? 1 : fake_rate_);
+      const double chance = flavour->efficiency;
       bool is_tight = isolation.excess() <= 1;
-      if (is_tight && hadron >= 0 && hadron == forcing.faking_hadron) {
-        fake_weight = chance;
+      if (hadron >= 0) {
+        // The forced fakes stand for all, so any other would count twice.
+        is_tight = is_tight && hadron == forcing.faking_hadron;
+        if (is_tight) fake_weight = chance * fake_rate_;
       } else if (is_tight) {
-        const bool is_needed = hadron < 0 && forcing.needs_every_lepton;
-        is_tight = is_needed ? passes_as_needed(chance, weight) : gRandom->Uniform() < chance;
+        is_tight = forcing.needs_every_lepton ? passes_as_needed(chance, weight)
+                                              : gRandom->Uniform() < chance;
       }
       lepton->IsolationVar = std::max(isolation.ratio(), is_tight ? 0 : kLeastOfLoose);
       flavour->loose->Add(lepton);

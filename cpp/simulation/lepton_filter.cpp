@@ -159,6 +159,11 @@ bool LeptonFilter::decay_taus() {
   return false;
 }
 
+int LeptonFilter::prompt_charge() const {
+  const LeptonCount count = prompt_leptons(pythia_, prompt_taus(pythia_.event));
+  return count.positive - count.negative;
+}
+
 bool LeptonFilter::has_none_to_spare() const {
   const LeptonCount count = prompt_leptons(pythia_, prompt_taus(pythia_.event));
   const int needed = steering_ == Steering::kFake ? 1 : 2;

@@ -47,6 +47,7 @@ class LeptonFilter {
 
   /// Whether the finished event has no prompt lepton beyond those that the steering asks for.
   bool has_none_to_spare() const;
+  int prompt_charge() const;
 
  private:
   const LeptonChances& chances(int id);

@@ -33,6 +33,7 @@ class FinalMatching : public Pythia8::JetMatchingMadgraph {
 void read_settings(Pythia8::Pythia& pythia) {
   pythia.settings.addWord("Fourtop:steering", "inclusive");
   pythia.settings.addFlag("Fourtop:weighted", false);
+  pythia.settings.addFlag("Fourtop:mayDrop", false);
   pythia.settings.addFlag("Fourtop:matrixElements", true);
   pythia.settings.addParm("Fourtop:weightUnit", 1, false, false, 0, 0);
   pythia.settings.addParm("Fourtop:extraBottomFactor", 1, false, false, 0, 0);
@@ -116,7 +117,7 @@ ChunkCounts shower_and_detect(const std::vector<std::string>& detector_cards) {
                     .needs_every_lepton = is_weighted && filter.has_none_to_spare(),
                     .flip = steering == Steering::kFlip};
     if (steering == Steering::kFake) {
-      const ForcedFake fake = force_fake(pythia);
+      const ForcedFake fake = force_fake(pythia, filter.prompt_charge());
       forcing.faking_hadron = fake.hadron - 1;
       weight *= fake.weight;
     }

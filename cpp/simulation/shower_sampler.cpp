@@ -15,6 +15,7 @@ constexpr int kLastInterleavedStep = 3;
 }  // namespace
 
 bool ShowerSampler::drops(double promise, double bar) {
+  if (!may_drop_) return false;
   const double usual = sum_of_promises_ / static_cast<double>(hard_events_);
   const double share = std::clamp(event_.weight * promise / (bar * usual), kLeastKeptShare, 1.0);
   event_.weight /= share;

@@ -20,7 +20,10 @@ class ShowerSampler : public Pythia8::UserHooks {
 
   /// Without a promise, it only notes how far each event gets.
   ShowerSampler(Pythia8::Pythia& pythia, const HardProcess& hard, const Promise* promise)
-      : pythia_(pythia), hard_(hard), promise_(promise) {}
+      : pythia_(pythia),
+        hard_(hard),
+        promise_(promise),
+        may_drop_(pythia.flag("Fourtop:mayDrop")) {}
 
   /// Call it before `Pythia::next`.
   void begin_event() { event_ = {}; }
@@ -54,6 +57,7 @@ class ShowerSampler : public Pythia8::UserHooks {
   Pythia8::Pythia& pythia_;
   const HardProcess& hard_;
   const Promise* promise_;
+  bool may_drop_;  // It does not pay if hard events are dear.
   EventState event_;
   double sum_of_promises_ = 0;
   long hard_events_ = 0;

@@ -73,7 +73,7 @@ def test_powheg_events_are_sampled_too(simulate, ttw_events, tmp_path):
     (tmp_path / "a.lhe").write_text(ttw_events.replace("<header>", "<header>\nPOWHEG-BOX", 1))
     record = simulate(SAMPLE + 'lhe = "a.lhe"\ncross_section = "0.6 pb"', tmp_path)["x"].record
     assert (record["sampling"], record["cross_section"]) == ("weighted", 600)
-    assert 40 < record["events"] < 200
+    assert record["events"] == 200  # The user's events are too dear to drop.
 
 
 @pytest.mark.parametrize("version", [2, 3])

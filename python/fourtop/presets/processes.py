@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import combinations_with_replacement
-from typing import Literal
+from typing import Any, Literal
 
 from fourtop.presets.values import CardValue
 
@@ -69,6 +69,7 @@ class Process:
     restriction: str = "default"
     can_match: bool = False
     steering: Steering = "same-sign"  # by default
+    has_cheap_events: bool = False  # beside their shower, so that dropping some of them pays
     has_extra_bottoms: bool = False  # more than the shower gives it, as measured
     vetoes_tops: bool = False  # of a W and a b among the final particles
     survey: Literal["fine", "rough", "sparse"] = "rough"  # of the integration
@@ -115,6 +116,9 @@ def _pp(*final_states: str) -> tuple[str, ...]:
     return tuple(f"p p > {final_state}" for final_state in final_states)
 
 
+_TOPS_AND_BOSON: dict[str, Any] = dict.fromkeys(
+    ["can_match", "has_cheap_events", "has_extra_bottoms"], True
+)
 # `/ h` leaves H → ττ to the samples that have a Higgs boson, and `$ t t~` on-shell tops to theirs.
 _MAIN = [
     Process(
@@ -124,16 +128,15 @@ _MAIN = [
         nlo_cross_section=_FOUR_TOPS_NLO,
         is_mirrored=True,
     ),
-    Process("ttW", _pp("t t~ w"), 1.5, can_match=True, has_extra_bottoms=True),
+    Process("ttW", _pp("t t~ w"), 1.5, **_TOPS_AND_BOSON),
     Process(
         "ttZ",
         _pp("t t~ lep+ lep- / h"),
         1.4,
         _LOOSE_LEPTONS,
-        can_match=True,
-        has_extra_bottoms=True,
+        **_TOPS_AND_BOSON,
     ),
-    Process("ttH", _pp("t t~ h"), 1.28, can_match=True, has_extra_bottoms=True),
+    Process("ttH", _pp("t t~ h"), 1.28, **_TOPS_AND_BOSON),
 ]
 _MINOR = [
     Process("ttgamma", _pp("t t~ a"), run_card={"pta": 10}, steering="inclusive"),
@@ -157,6 +160,7 @@ _TOP_PAIRS = Process(
     _pp("t t~"),
     _TOP_PAIRS_NNLO / _TOP_PAIRS_LO,
     can_match=True,
+    has_cheap_events=True,
     nlo_cross_section=_TOP_PAIRS_NNLO,
 )
 _MINOR += [

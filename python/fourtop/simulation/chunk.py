@@ -72,6 +72,7 @@ class ChunkOrder:
         if isinstance(self.recipe, SampleRecipe):
             matching = Integral.load(self.home / "madgraph" / INTEGRAL).matching
             needed = cards.matching_settings(self.recipe.hard.matching_scale, matching)
+            needed["Fourtop:mayDrop"] = self.recipe.process.has_cheap_events
         else:
             needed = {"Fourtop:matrixElements": False, **(self.part.pythia if self.part else {})}
         return cards.pythia_card(self.recipe.shower, self.seed, needed)

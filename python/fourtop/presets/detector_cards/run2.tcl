@@ -15,10 +15,10 @@ namespace eval LeptonIdentification {
 
   # The free factors, from CMS's two control regions by scripts/compare_run2.py. Those regions do
   # not tell electrons from muons, so the two share one.
-  set ElectronEfficiency 0.8
-  set MuonEfficiency 0.8
+  set ElectronEfficiency 0.65
+  set MuonEfficiency 0.65
   set FakeRate 0.3
-  set FlipRate 1.0
+  set FlipRate 1.5
 
   # Before that factor, it rises from 3e-5 to 5e-3: a quarter of the way with pT from 20 to
   # 200 GeV, and three quarters with |eta|.
