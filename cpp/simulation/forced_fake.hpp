@@ -9,11 +9,11 @@ struct ForcedFake {
   double weight = 0;  // 0 if no try gave a lepton
 };
 
-/// Puts a b or c hadron's decay to an electron or a muon in the place of that hadron's jet.
+/// Turns one jet of a finished event, of any flavour, into an isolated electron or muon.
 ///
-/// An isolated lepton needs a hadron that is almost alone, which is too rare to wait for. So one
-/// that has most of its jet is given all of it, and the detector's rate of fakes stands for the
-/// chance of that. Its decay is tried many times, and one that looks isolated is picked most often.
+/// The jet becomes a B meson with its momentum, whose leptonic decay is tried many times. One whose
+/// lepton is isolated from the other products is picked. The weight has the share of such decays,
+/// which gives the leptons their spectrum; the detector's rate of fakes has the rest of the chance.
 ForcedFake force_fake(Pythia8::Pythia& pythia, int prompt_charge);
 
 }  // namespace fourtop

@@ -61,16 +61,19 @@ double LeptonIdentification::identify(const TObjArray& particles, const Forcing&
       if (isolation.ratio() > kLooseIsolation) continue;
       const int hadron = parent_hadron(*lepton, particles);
       const double chance = flavour->efficiency;
-      bool is_tight = isolation.excess() <= 1;
+      bool is_tight = false;
       if (hadron >= 0) {
-        // The forced fakes stand for all, so any other would count twice.
-        is_tight = is_tight && hadron == forcing.faking_hadron;
+        // The forced fakes stand for all, so any other would count twice. Their isolation has been
+        // asked for already.
+        is_tight = hadron == forcing.faking_hadron;
         if (is_tight) fake_weight = chance * fake_rate_;
-      } else if (is_tight) {
+      } else if (isolation.is_tight()) {
         is_tight = forcing.needs_every_lepton ? passes_as_needed(chance, weight)
                                               : gRandom->Uniform() < chance;
       }
-      lepton->IsolationVar = std::max(isolation.ratio(), is_tight ? 0 : kLeastOfLoose);
+      lepton->IsolationVar = is_tight
+                                 ? std::min(isolation.ratio(), 0.99 * isolation.largest_ratio())
+                                 : std::max(isolation.ratio(), kLeastOfLoose);
       flavour->loose->Add(lepton);
       if (is_tight) flavour->tight->Add(lepton);
     }

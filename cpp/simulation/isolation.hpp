@@ -26,14 +26,15 @@ class ShrinkingIsolation {
 
   double ratio() const { return in_cone_ / lepton_.pT(); }
 
-  /// At most 1 for a tight lepton. That one is isolated, and also either carries most of its jet
-  /// or moves across the rest of it.
-  double excess() const {
+  double largest_ratio() const { return largest_ratio_; }
+
+  /// A tight lepton is isolated, and either carries most of its jet or moves across the rest of it.
+  bool is_tight() const {
     constexpr double kLeastAcross = 7.2;  // GeV
-    const double rest = rest_of_jet_.pT() / lepton_.pT() * least_share_ / (1 - least_share_);
-    if (rest == 0) return ratio() / largest_ratio_;
-    const double across = cross3(lepton_, rest_of_jet_).pAbs() / rest_of_jet_.pAbs();
-    return std::max(ratio() / largest_ratio_, std::min(rest, kLeastAcross / across));
+    const double share = lepton_.pT() / (lepton_ + rest_of_jet_).pT();
+    const bool moves_across =
+        cross3(lepton_, rest_of_jet_).pAbs() > kLeastAcross * rest_of_jet_.pAbs();
+    return ratio() < largest_ratio_ && (share > least_share_ || moves_across);
   }
 
  private:

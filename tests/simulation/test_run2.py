@@ -26,7 +26,7 @@ sampling = "plain"
 [samples.nonprompt]
 role = "background"
 process = "nonprompt"
-events = 700
+events = 200
 """
 
 
@@ -91,4 +91,4 @@ def test_every_event_of_nonprompt_has_a_tight_lepton_that_no_w_has_made(samples)
     assert len(leptons) > 25
     assert ak.mean(ak.any(ak.min(distance, axis=2) > 0.02, axis=1)) == 1
     assert fakes.record["cross_section"] * fakes.record["k_factor"] == pytest.approx(831_760)
-    assert 2e-5 < fakes.record["filter_efficiency"] < 2e-3
+    assert 1e-4 < fakes.record["filter_efficiency"] < 2e-3

@@ -17,7 +17,7 @@ namespace eval LeptonIdentification {
   # not tell electrons from muons, so the two share one.
   set ElectronEfficiency 0.65
   set MuonEfficiency 0.65
-  set FakeRate 0.3
+  set FakeRate 0.02
   set FlipRate 1.5
 
   # Before that factor, it rises from 3e-5 to 5e-3: a quarter of the way with pT from 20 to
