@@ -51,7 +51,7 @@ def _tail_weights(tree: Path) -> NDArray[np.float64]:
     file = EventsFile(selected)
     summary = _core.summarise(file.events(), Cuts().selection())
     is_in_tail = (summary["region"] >= 0) & (summary["n_jets"] + 2 * summary["n_b_jets"] >= _TAIL)
-    weights = file.column("weight")[is_in_tail].astype(np.float64)
+    weights: NDArray[np.float64] = file.column("weight")[is_in_tail].astype(np.float64)
     tree.unlink()
     selected.unlink()
     return weights
@@ -117,11 +117,11 @@ def run(folder: Path, threads: int, rounds: int) -> dict[str, Any]:
 
     ours, unweighted, *peers = chains
     weights = tails[ours]
-    share = weights.sum() / events[ours]
+    share = float(weights.sum()) / events[ours]
     # Steering alone gives every ttW event the same weight: the chance of its decays.
-    shares = dict.fromkeys(peers, share) | {
-        ours: weights.sum() ** 2 / (weights @ weights) / events[ours],
-        unweighted: share / tails[unweighted].mean(),
+    shares: dict[str, float] = dict.fromkeys(peers, share) | {
+        ours: float(weights.sum() ** 2 / (weights @ weights)) / events[ours],
+        unweighted: share / float(tails[unweighted].mean()),
     }
     rates = {
         name: shares[name] * events[name] / seconds[name] * _SECONDS_PER_HOUR for name in chains

@@ -109,7 +109,8 @@ class AnalysisFile:
         samples = {name: known[name] for name in self.plan.samples}
         settings: dict[str, Any] = dict(self.plan, samples=samples)
         analysis = Analysis(**settings)
-        return analysis.with_processes({n: self.plan.process_of(n) for n in simulated})
+        generated = (n for n in simulated if isinstance(self.plan.samples[n], SimulatedSample))
+        return analysis.with_processes({n: self.plan.process_of(n) for n in generated})
 
 
 def load(path: Path, is_whole: bool = True) -> AnalysisFile:

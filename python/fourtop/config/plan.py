@@ -209,7 +209,8 @@ class Analysis(Plan):
     def process_of(self, name: str) -> processes.Process | None:
         return self._processes.get(name) or super().process_of(name)
 
-    def was_simulated(self, name: str) -> bool:
+    def was_generated(self, name: str) -> bool:
+        """Whether fourtop has made the sample from a `process`."""
         return name in self._processes
 
     def with_bins(self, earlier: Mapping[str, str]) -> Self:

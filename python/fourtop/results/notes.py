@@ -55,7 +55,7 @@ def notes(
 def _of_k_factors(analysis: Analysis) -> Iterator[str]:
     energy = analysis.simulation.energy
     for name, sample in analysis.samples.items() if energy != K_FACTOR_ENERGY else ():
-        process = analysis.process_of(name) if analysis.was_simulated(name) else None
+        process = analysis.process_of(name) if analysis.was_generated(name) else None
         if process and sample.k_factor == process.k_factor != 1:
             yield (
                 f"{name} is simulated at {energy / 1000:g} TeV, but its K-factor of "

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from fourtop.config import Analysis
 from fourtop.config.responses import varied_by, weighting_of
+from fourtop.errors import add_events
 from fourtop.presets.processes import MAIN_PROCESSES
 from fourtop.selection.features import feature_columns
 from fourtop.selection.samples import SelectedSample
@@ -25,16 +26,21 @@ def faults(analysis: Analysis, samples: list[SelectedSample]) -> Iterator[str]:
     """Each starts with its key."""
     for sample in samples:
         own = _wrong_sum(analysis, sample) or _no_rate(analysis, sample, samples)
-        if fault := own or _outlier(sample, samples) or _other_rate(analysis, sample, samples):
+        # Our own weights are right, however rare a heavy one is, and the errors allow for it.
+        if not (own or analysis.was_generated(sample.name)):
+            own = _outlier(sample, samples)
+        if fault := own or _other_rate(analysis, sample, samples):
             yield f"samples.{sample.name}{fault}"
     yield from _empty_features(analysis, samples)
     for role in ("signal", "background"):
         weights = np.concatenate([s.weights for s in samples if s.role == role])
         needed = analysis.fit.effective_background_min
         if len(weights) > needed and weights.sum() ** 2 < needed * (weights @ weights):
+            effective = weights.sum() ** 2 / (weights @ weights)
             yield (
-                f"samples: the selected {role} has fewer than {needed:g} effective events, since a "
-                "few weigh far more than the rest; add events"
+                f"samples: the selected {role} has fewer than {needed:g} effective events, only "
+                f"{effective:.2g}, since a few weigh far more than the rest; "
+                f"{add_events(effective, needed)}"
             )
 
 
