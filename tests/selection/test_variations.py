@@ -99,6 +99,16 @@ def at_least_two_tags(b_efficiency, mistag_rate):
     return chances[2:].sum()
 
 
+def test_tagging_efficiencies_follow_the_weights_of_events_with_too_many_tags(tmp_path):
+    _, sample = load(tmp_path, with_tags(4000, 0.7, 0.1, 0))
+    jets = TaggedJets.of(sample.events, sample.jet_flavours, Cuts())
+    weights = np.ones(jets.n_events)
+    np.multiply.at(
+        weights, jets.owners[jets.is_b], np.where(jets.is_tagged, 5 / 7, 5 / 3)[jets.is_b]
+    )
+    assert np.trim_zeros(tagging_efficiencies([jets], [weights]))[2] == pytest.approx(0.5, abs=0.04)
+
+
 def test_tagging_weights_give_the_yield_of_another_efficiency(tmp_path):
     sizes = {"b_tagging": 0.1, "mistagging": 0.3}
     analysis, sample = load(tmp_path, with_tags(12_000, 0.5, 0.1, 0), systematics=sizes)

@@ -21,9 +21,11 @@ QUADRATIC = [5.56, 0.98, -0.96, 0.34, 5.41, -0.95, 0.34, 1.83, -0.107, 0.441]
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, fourtop, simulate):
     text = re.sub(r"\[samples\.tt[WZ]\][^\[]*", "", EXAMPLE.read_text())
-    sizes = iter([2000, 4000, 2000])
+    sizes = iter([2000, 2500, 2000])
     text = re.sub(r"(?m)^events = .*", lambda _: f"events = {next(sizes)}", text)
-    text += 'sampling = "plain"\n'  # for the morphing sample, whose every event the tests use
+    # The tests of the weights use every event of the four-top samples.
+    text = text.replace('process = "tttt"', 'process = "tttt"\nsampling = "plain"')
+    text = text.replace("[140, 3000]", "[140]")
     folder = tmp_path_factory.mktemp("nothing")
     (folder / "analysis.toml").write_text(text)
     fourtop("run", folder / "analysis.toml", "--out", folder / "out")

@@ -48,7 +48,15 @@ def test_the_working_points_are_nested_and_have_their_efficiencies(samples):
         ak.to_numpy(ak.flatten(leaves[f"Jet.{k}"][central])) for k in ("BTag", "Flavor")
     )
     assert set(tags) == {0, 0b010, 0b011, 0b111}
-    for jets, wanted in [(flavours == 5, [0.81, 0.94, 0.64]), (flavours == 4, [0.16, 0.52, 0.03])]:
+    pt = ak.to_numpy(ak.flatten(leaves["Jet.PT"][central]))
+    medium = {  # from Delphes' CMS card
+        5: 0.85 * np.tanh(0.0025 * pt) * 25 / (1 + 0.063 * pt),
+        4: 0.25 * np.tanh(0.018 * pt) / (1 + 0.0013 * pt),
+    }
+    for flavour, factors in [(5, [1, 3.7, 0.42]), (4, [1, 5.7, 0.16])]:
+        jets = flavours == flavour
+        odds = np.outer(factors, medium[flavour][jets] / (1 - medium[flavour][jets]))
+        wanted = np.mean(odds / (1 + odds), axis=1)
         shares = [np.mean(tags[jets] >> bit & 1) for bit in range(3)]
         assert shares == pytest.approx(wanted, abs=2 / np.sqrt(jets.sum()))
 

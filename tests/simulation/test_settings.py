@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from fourtop.config import Sample, analysis_file
 from fourtop.errors import ConfigError
 from fourtop.presets import processes
 from fourtop.presets.coefficients import usual_points
+from fourtop.results.notes import notes
 from fourtop.simulation import cards
 from fourtop.simulation.gridpack import _parameters
 from fourtop.simulation.recipe import model_files
@@ -110,6 +112,21 @@ def test_no_two_chunks_or_samples_share_a_seed(recipe):
 )
 def test_sampling_is_weighted_where_only_selected_events_are_wanted(recipe, keys, is_weighted):
     assert recipe(keys).shower.is_weighted == is_weighted
+
+
+@pytest.mark.parametrize(
+    ("energy", "k_factor", "count"), [(14e3, 1.28, 1), (13e3, 1.28, 0), (14e3, 2, 0)]
+)
+def test_a_k_factor_from_another_energy_is_noted(tmp_path, energy, k_factor, count):
+    tables = {"samples": {"x": {"role": "signal", "process": "ttH", "events": 1}}}
+    file = analysis_file.of_tables(
+        tmp_path / "a", tables | {"simulation": {"energy": energy}}, False
+    )
+    made = Sample(role="signal", files="a.root", cross_section=1, k_factor=k_factor)
+    found = list(notes(file.analysis({"x": made}), [], {}))
+    assert (
+        sum("its K-factor of 1.28 is for 13 TeV: the NLO value" in note for note in found) == count
+    )
 
 
 def test_a_morphing_sample_is_generated_with_the_operators_that_it_varies(recipe):

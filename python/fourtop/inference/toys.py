@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import signal, special
+from scipy import special
 
 from fourtop.errors import FitError
 from fourtop.inference.intervals import THRESHOLDS, Scan, Threshold, finite_ends, threshold_at
@@ -139,7 +139,9 @@ def _deciding_values(profile: Profile) -> Floats:
     ends = [end for level in _BRACKETS for end in finite_ends(scan.intervals(level))]
     values, scanned = map(np.array, scan.curve())
     heights = _BRACKETS[0] / 2, _BRACKETS[-1]
-    peaks = values[signal.find_peaks(np.pad(scanned, 1), heights, prominence=0.1)[0] - 1]
+    from scipy.signal import find_peaks  # It takes most of a second, and few commands need it.
+
+    peaks = values[find_peaks(np.pad(scanned, 1), heights, prominence=0.1)[0] - 1]
     if model.mirror is not None:
         peaks = np.where(np.abs(peaks / model.mirror - 1) < _NEAR_MIRROR, model.mirror, peaks)
     return _unmirrored(profile, np.unique([model.standard[profile.index], *ends, *peaks]))

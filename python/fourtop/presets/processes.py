@@ -50,10 +50,12 @@ class TypicalCost:
 
 
 _COSTS = {
-    "tttt": TypicalCost(400, 0.04, 0.3),
-    "ttW": TypicalCost(45, 0.018, 0.06),
-    "ttZ": TypicalCost(200, 0.02, 0.06),
-    "ttH": TypicalCost(70, 0.02, 0.1),
+    "tttt": TypicalCost(400, 0.035, 0.37),
+    "ttW": TypicalCost(45, 0.015, 0.07),
+    "ttZ": TypicalCost(200, 0.025, 0.07),
+    "ttH": TypicalCost(70, 0.016, 0.11),
+    "nonprompt": TypicalCost(80, 0.02),
+    "flips": TypicalCost(80, 0.012),
     "WWWbb": TypicalCost(800, 1),
     "WWZbb": TypicalCost(2400, 1),
 }

@@ -148,8 +148,8 @@ def check_detector(recipe: TreeRecipe, generators: Generators, shop: Workshop) -
         if pile_up := re.search(r"can't open pile-up file (.*)", str(error)):
             raise ConfigError(
                 f"{recipe.analysis_path}: simulation.detector: {paths[0]} adds pile-up from "
-                f"{pile_up[1]}, which is not there; take a card without pile-up, or make that file "
-                "with Delphes' hepmc2pileup and give its whole path as the card's PileUpFile"
+                f"{pile_up[1]}, which is not there; take one without, such as CMS_PhaseII_0PU.tcl, "
+                "or make it with Delphes' hepmc2pileup and give its whole path as PileUpFile"
             ) from None
         if not (lack := re.search(r"has no branch named (\w+)", str(error))):
             raise

@@ -17,6 +17,7 @@ BUILT_IN = "NNPDF23_lo_as_0130_qed"
 @dataclass(frozen=True)
 class DensitySet:
     grid: Path  # of its central member
+    info: Path
     index: int
     alpha_s: float  # at the Z mass
     loops: int  # with which that runs
@@ -50,4 +51,4 @@ class DensitySet:
 
         # LHAPDF counts orders from 0, and Pythia runs the coupling with up to three loops.
         loops = min(int(number("AlphaS_OrderQCD")) + 1, 3)
-        return cls(grid, int(number("SetIndex")), number("AlphaS_MZ"), loops)
+        return cls(grid, info, int(number("SetIndex")), number("AlphaS_MZ"), loops)

@@ -35,7 +35,7 @@ class ProcessWork(SampleWork):
     ) -> None:
         recipe = for_its_model(asked, generators.madgraph)
         self._placeholders, densities = placeholders(recipe), gridpack.densities_of(recipe)
-        files = [*model_files(recipe), *([densities.grid] if densities else [])]
+        files = [*model_files(recipe), *([densities.grid, densities.info] if densities else [])]
         model = [generators.versions["madgraph"], *map(file_digest, files), *self._placeholders]
         super().__init__(recipe, generators, folder, model)
         self._record_step = record_step(asked)

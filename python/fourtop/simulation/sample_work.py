@@ -62,6 +62,8 @@ class SampleWork(ABC):
                 f"{error.strerror}; give {ours} or a Delphes card"
             ) from None
         self._inputs = [source, generators.versions, *map(file_digest, self._detector_cards)]
+        # Looking at a chunk reads all of it, so what is found is kept.
+        self._finished: dict[int, int | None] = {}
         self._selected: dict[int, SelectedSums] = {}
 
     @abstractmethod
@@ -106,19 +108,23 @@ class SampleWork(ABC):
         subject, settings = f"{self._recipe.name} {index}", [self._recipe.hard_settings(), shower]
         return Step("chunk", subject, settings, self._inputs, outputs, REVISION)
 
-    def _finished_step(self, index: int) -> Step | None:
+    def _is_finished(self, index: int) -> bool:
         """Plain and weighted chunks mix without bias, so either will do unless one is asked for."""
         usual = self._recipe.shower.is_weighted
         kinds = [usual] if self._recipe.sample.sampling else dict.fromkeys([usual, False])
-        steps = (self._step_with(index, is_weighted) for is_weighted in kinds)
-        return next(filter(self._folder.is_done, steps), None)
+        return any(self._folder.is_done(self._step_with(index, kind)) for kind in kinds)
 
     def _paths(self, index: int) -> list[Path]:
         """Of a chunk's tree and its counts."""
         return [self._folder.path / name for name in self._step_with(index, False).outputs]
 
     def _finished_events(self, index: int) -> int | None:
-        return Chunk.load(self._paths(index)[1]).events if self._finished_step(index) else None
+        if index not in self._finished:
+            is_finished = self._is_finished(index)
+            self._finished[index] = (
+                Chunk.load(self._paths(index)[1]).events if is_finished else None
+            )
+        return self._finished[index]
 
     def _selected_in(self, index: int) -> SelectedSums:
         if index not in self._selected:
@@ -139,6 +145,7 @@ class SampleWork(ABC):
         with self._folder.producing(step) as staging:
             (staging / step.outputs[0]).write_bytes(tree)
             (staging / step.outputs[1]).write_text(json.dumps(asdict(chunk)))
+        self._finished[index] = chunk.events
 
     def _card_copies(self) -> dict[str, Path]:
         return {f"delphes/{i}-{card.name}": card for i, card in enumerate(self._detector_cards)}
@@ -175,7 +182,7 @@ class SampleWork(ABC):
         """Spare chunks are kept for a larger `events`, unless other settings made them."""
         for counts in (self._folder.path / self._home / "counts").glob("[0-9]" * 5 + ".json"):
             index = int(counts.stem)
-            if index >= first and not self._finished_step(index):
+            if index >= first and not self._is_finished(index):
                 self._folder.discard(self._step_with(index, False))
         (self._folder.path / self._home / FAILED_LOG).unlink(missing_ok=True)
 

@@ -15,10 +15,10 @@ namespace eval LeptonIdentification {
 
   # The free factors, from CMS's two control regions by scripts/compare_run2.py. Those regions do
   # not tell electrons from muons, so the two share one.
-  set ElectronEfficiency 0.65
-  set MuonEfficiency 0.65
+  set ElectronEfficiency 0.83
+  set MuonEfficiency 0.83
   set FakeRate 0.02
-  set FlipRate 1.5
+  set FlipRate 1.2
 
   # Before that factor, it rises from 3e-5 to 5e-3: a quarter of the way with pT from 20 to
   # 200 GeV, and three quarters with |eta|.
@@ -51,17 +51,18 @@ set TreeWriter::Branch {
 set JetFlavorAssociation::DeltaR 0.3
 set JetFlavorAssociation::PartonPTMin 5.0
 
-# DeepJet's working points, counted on 1,008 central jets of CMS's simulated top pairs. None of its
-# 558 light jets is tight, so that rate is the point's nominal one.
+# The medium working point is that of Delphes' CMS card. The others differ from it in their odds of
+# a tag, as DeepJet's do on 1,008 central jets of CMS's simulated top pairs. None of the 558 light
+# jets there is tight, so that one rate is a tenth of the medium one, as the points are defined.
 set NestedTags true
-foreach {name bit b c light} {
-  BTagging      0 0.81 0.16 0.011
-  LooseBTagging 1 0.94 0.52 0.13
-  TightBTagging 2 0.64 0.03 0.001
+foreach {name bit odds} {
+  LooseBTagging 1 {0 13.0 4 5.7 5 3.7}
+  TightBTagging 2 {0 0.1 4 0.16 5 0.42}
 } {
-  if {$bit > 0} {module BTagging $name {}}
+  module BTagging $name {}
   set ${name}::JetInputArray JetEnergyScale/jets
   set ${name}::BitNumber $bit
-  set central "(abs(eta) < 2.5)"
-  set ${name}::EfficiencyFormula [list 0 "$light * $central" 4 "$c * $central" 5 "$b * $central"]
+  foreach {flavour medium} $BTagging::EfficiencyFormula {same factor} $odds {
+    lappend ${name}::EfficiencyFormula $flavour "$factor * ($medium) / (1 + ($factor - 1) * ($medium))"
+  }
 }
