@@ -1,4 +1,4 @@
-"""Reading the user's Les Houches files, which needs no generator."""
+"""Reading the user's Les Houches and HepMC files, which needs no generator."""
 
 import gzip
 import re
@@ -11,7 +11,7 @@ from fourtop.errors import ConfigError
 from fourtop.runtime import progress
 from fourtop.simulation import les_houches, supplied
 from fourtop.simulation.gridpack import INTEGRAL, Integral
-from support.les_houches import les_houches_text
+from support.les_houches import hepmc_text, les_houches_text
 
 
 @pytest.fixture
@@ -110,3 +110,14 @@ def test_the_shower_follows_the_generator(split, header, key, value):
 def test_a_file_that_would_give_wrong_events_is_refused(split, contents, message):
     with pytest.raises(ConfigError, match=r"analysis.toml: samples.x.lhe: .*" + re.escape(message)):
         split(*contents)
+
+
+def test_hepmc_2_with_a_variation_in_front_needs_its_nominal_weight_named(recipe, tmp_path):
+    text = hepmc_text(2, [1], 1).replace("U GEV", 'N 3 "MUR=0.5" "MUR=2" "Weight"\nU GEV')
+    (path := tmp_path / "a.hepmc").write_text(text)
+    with pytest.raises(ConfigError, match=r"MUR=0.5, may be a variation.*2 is Weight"):
+        supplied.hepmc_part(recipe('hepmc = "a.hepmc"'), path)
+    assert (
+        supplied.hepmc_part(recipe('hepmc = "a.hepmc"\nnominal_weight = 2'), path).hepmc_version
+        == 2
+    )

@@ -177,6 +177,7 @@ class SuppliedSample(SampleToSimulate):
     lhe: Files = []
     hepmc: Files = []
     cross_section: CrossSection | None = None
+    nominal_weight: Annotated[int, Field(ge=0)] | None = None
     matching_scale: Annotated[float, Field(ge=15, le=500)] | None = None
 
     @model_validator(mode="after")
@@ -188,6 +189,8 @@ class SuppliedSample(SampleToSimulate):
                 "a sample from `lhe` or `hepmc` is a signal or a background without `weights`; "
                 "to keep your generator's weights, give Delphes `files` and `weights_from`"
             )
+        if self.lhe and self.nominal_weight is not None:
+            raise ValueError("`nominal_weight` belongs with `hepmc`")
         for key in ("decays", "sampling", "matching_scale") if self.hepmc else ():
             if getattr(self, key) is not None:
                 raise ValueError(f"HepMC events are showered already; remove `{key}`")

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from fourtop.config import DELPHES, Sample, SampleToSimulate
+from fourtop.config import Input, Sample, SampleToSimulate, SuppliedSample
 from fourtop.config.samples import AnySample
 from fourtop.errors import GeneratorError
 from fourtop.presets.detectors import complete_for
@@ -113,13 +113,14 @@ def read_record(path: Path, asked: SampleToSimulate) -> Sample:
     """The sample as if an analysis file beside the record listed its trees."""
     record: dict[str, Any] = formats.loads("sample", path.read_text(), path)
     keys = "cross_section", "k_factor", "filter_efficiency", "sum_of_weights"
+    nominal = asked.nominal_weight if isinstance(asked, SuppliedSample) else None
     regions = SAME_SIGN_BOUNDS if record["decays"] == "same-sign" else {}
     return Sample.model_validate(
         {key: record[key] for key in (*keys, "scale_weights")}
         | {key: getattr(asked, key) for key in AnySample.model_fields if key != "coefficients"}
         | {
             "files": record["files"],
-            "input": DELPHES,
+            "input": Input(nominal_weight=nominal),
             "filter": regions | record["filter"],
         }
     )

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -19,6 +20,8 @@ PARTS = "parts.json"
 _SAME_RATE = 0.2  # Runs of one process agree far better, and other processes seldom do.
 _SAME_ENERGY = 1e-3
 _HEPMC_VERSIONS = {b"HepMC::IO_GenEvent-START": 2, b"HepMC::Asciiv3-START": 3}
+_HEPMC_HEAD_BYTES = 1_000_000
+_NOMINAL_NAMES = "0", "weight", "default", "nominal"
 _LHE_EVENT_BYTES, _HEPMC_EVENT_BYTES, _PACKING = 2500, 250_000, 4  # typically
 
 
@@ -55,14 +58,30 @@ def hepmc_part(recipe: SuppliedRecipe, path: Path) -> EventPart:
     """Such files are too large to copy, so each is one chunk."""
     try:
         with les_houches.open_events(path) as stream:
-            head = stream.read(4096)
+            head = stream.read(_HEPMC_HEAD_BYTES)
     except (OSError, EOFError, zlib.error) as error:
         raise ConfigError(f"{recipe.files_place}: {path}: cannot be read: {error}") from None
     version = next((number for mark, number in _HEPMC_VERSIONS.items() if mark in head), None)
     if not version:
         advice = "use `lhe`" if b"<LesHouchesEvents" in head else "it must be text, or .gz"
         raise ConfigError(f"{recipe.files_place}: {path}: not a HepMC 2 or 3 file; {advice}")
+    if version == 2 and recipe.sample.nominal_weight is None:
+        _require_nominal_first(f"{recipe.files_place}: {path}", head)
     return EventPart(str(path.absolute()), guess_events(path, _HEPMC_EVENT_BYTES), version)
+
+
+def _require_nominal_first(place: str, head: bytes) -> None:
+    """HepMC 2 sorts the weights by name, so the first may be a variation."""
+    line = re.search(r"(?m)^N \d+ (.*)", head.decode("latin-1"))
+    names = re.findall(r'"([^"]*)"', line[1]) if line else []
+    if len(names) > 1 and names[0].lower() not in _NOMINAL_NAMES:
+        likely = (
+            f"{i} is {n:.60}" for i, n in enumerate(names) if n.lower().startswith(_NOMINAL_NAMES)
+        )
+        raise ConfigError(
+            f"{place}: the first of its {len(names)} weights, {names[0]:.60}, may be a variation; "
+            f"give the nominal one's number as `nominal_weight` ({', '.join(likely) or 'from 0'})"
+        )
 
 
 def guess_events(path: Path, event_bytes: int = _LHE_EVENT_BYTES) -> int:
