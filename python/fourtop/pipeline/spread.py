@@ -127,6 +127,7 @@ class _Helper:
         problem = self._problems[job.network]
         task = problem.task(job.fold, Checkpoint(checkpoints), report)
         fit_member(problem.design, problem.examples, task, job.member)
+        report(1)  # It may have stopped early, or have been finished before.
         return time.monotonic() - start
 
 

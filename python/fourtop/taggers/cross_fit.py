@@ -88,7 +88,6 @@ def fit_member(
     own = replace(task, seed=seed, checkpoint=task.checkpoint.part(member))
     model = design.new_model(int(np.random.default_rng(seed).integers(2**63)))
     history = design.family.fit(model, examples, own)
-    task.report(1)  # It may have stopped early, or have been finished before.
     return model.eval(), history
 
 

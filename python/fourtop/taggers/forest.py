@@ -81,4 +81,5 @@ class Forest(nn.Module):
         self.trees, self._loaded = torch.frombuffer(kept, dtype=torch.uint8), None
         history = History(losses, time.perf_counter() - start, finished=True)
         task.checkpoint.save(history, {"kept": self.state_dict()})
+        task.report(1)
         return history
