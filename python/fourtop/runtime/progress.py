@@ -103,7 +103,7 @@ def bar(label: str, transient: bool = False, earlier: float = 0) -> Iterator[Rep
     tell = _record if drawing else note
     with drawing or nullcontext(), heartbeat(status.line, tell):
         yield status.pace.report
-        status.is_finished = True
+        status.is_finished = not transient  # Another thread may draw it once more.
     if not transient:
         tell(status.line())
 
